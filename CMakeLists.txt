@@ -3,6 +3,7 @@ project(kcache VERSION 0.1.0 LANGUAGES CXX)
 
 option(KCACHE_GUI "Build kcache-ui, which needs Dear ImGui, GLFW and OpenGL" ON)
 option(KCACHE_TESTS "Build the tests and benchmarks" ON)
+option(KCACHE_UNITY "Compile the files of a layer in batches" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -35,8 +36,9 @@ kcache_layer(app/model kcache_probes)
 kcache_layer(app/cli kcache_model CLI11::CLI11)
 kcache_embed_assets(kcache_sys)
 
-# These two are mostly third-party templates that run once; optimising them would take a minute.
-set_source_files_properties(app/cli/arguments.cpp core/formats/toml.cpp PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+# These two are mostly third-party templates that run once, and -O2 would take a minute. They must not be built with -O0:
+# the linker may take their copies of std::string's members for the whole program.
+set_source_files_properties(app/cli/arguments.cpp core/formats/toml.cpp PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
 set_source_files_properties(app/cli/arguments.cpp PROPERTIES COMPILE_DEFINITIONS KCACHE_VERSION="${PROJECT_VERSION}")
 
 add_executable(kcache app/main/kcache.cpp)

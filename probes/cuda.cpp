@@ -8,7 +8,7 @@ namespace {
 // Without a GPU to ask, one that every toolkit from CUDA 11 to 13 knows.
 constexpr int common_architecture = 80;
 
-constexpr std::string_view source = R"(#include <cstdio>
+constexpr std::string_view cuda_source = R"(#include <cstdio>
 #include <cstdlib>
 __device__ int total;
 __global__ void count() { atomicAdd(&total, 1); }
@@ -45,7 +45,7 @@ CheckResult check_cuda(const CheckContext& context) {
   // One compile has nvcc, the host compiler and ptxas agree on the architecture, and one launch has the driver agree
   // too.
   const int architecture = gpus.empty() ? common_architecture : gpus[0].architecture;
-  const auto library = context.build({.source = std::string(source),
+  const auto library = context.build({.source = std::string(cuda_source),
                                       .source_name = "probe.cu",
                                       .backend = Backend::cuda,
                                       .architecture = std::to_string(architecture)});

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int wanted_threads = 3;
 
-constexpr std::string_view source = R"(#include <omp.h>
+constexpr std::string_view openmp_source = R"(#include <omp.h>
 extern "C" int test() {
   int threads = 0;
   omp_set_dynamic(0);
@@ -21,7 +21,7 @@ extern "C" int test() {
 
 CheckResult check_openmp(const CheckContext& context) {
   if (const auto compiler = find_cxx(); !compiler) return skipped(compiler.error());
-  const auto library = context.compile("openmp", source, {"-fopenmp", "-lgomp"});
+  const auto library = context.compile("openmp", openmp_source, {"-fopenmp", "-lgomp"});
   if (!library) return failed(library.error());
   const auto threads = context.call(*library);
   if (!threads) return failed(threads.error());

@@ -64,8 +64,7 @@ Found<void> compile(const CompileJob& job, const Directory& directory, JournalWr
   if (!has_output)
     return std::unexpected(Finding{.cause = "compiler-incomplete",
                                    .message = fmt::format("{} succeeded, but wrote no output.", argv.front())});
-  if (!stored) return std::unexpected(disk_finding(stored.error(), (directory / "").parent_path().parent_path()));
-  return {};
+  return on_disk(stored, journal.root());
 }
 
 }  // namespace kcache

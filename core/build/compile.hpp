@@ -35,6 +35,11 @@ struct CompileJob {
 // The finding for an error of the file system in a cache.
 [[nodiscard]] Finding disk_finding(const Error& error, const fs::path& root);
 
+template <class T>
+[[nodiscard]] Found<T> on_disk(Result<T> result, const fs::path& root) {
+  return std::move(result).transform_error([&](const Error& error) { return disk_finding(error, root); });
+}
+
 // The position of the word after the last -o.
 [[nodiscard]] std::optional<size_t> output_position(const Strings& argv);
 

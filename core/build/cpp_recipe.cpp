@@ -32,8 +32,7 @@ struct RuntimeWords {
   Strings link;
 };
 
-Found<RuntimeWords> runtime_words(const BuildRequest& request) {
-  const Runtime runtime = runtime_of(request.source);
+Found<RuntimeWords> runtime_words(const BuildRequest& request, Runtime runtime) {
   if (runtime == Runtime::none) return {};
   const auto install = Python(request.python).install();
   if (!install) return std::unexpected(install.error());
@@ -67,9 +66,10 @@ Found<Recipe> cpp_recipe(const BuildRequest& request) {
   const Cpu cpu = Cpu::of_this_machine();
 
   Recipe recipe{.fingerprint = program_identity(*compiler) + " " + cpu.identity()};
-  if (runtime_of(request.source) != Runtime::none) recipe.fingerprint += python_fingerprint(request.python);
-  recipe.command = [&request, cpu](const std::string& source, const std::string& output) {
-    return runtime_words(request).transform([&](const RuntimeWords& runtime) {
+  const Runtime needed = runtime_of(request.source);
+  if (needed != Runtime::none) recipe.fingerprint += python_fingerprint(request.python);
+  recipe.command = [&request, cpu, needed](const std::string& source, const std::string& output) {
+    return runtime_words(request, needed).transform([&](const RuntimeWords& runtime) {
       Strings argv{cxx_name(), source, runtime.standard, "-O3", "-DNDEBUG", "-fPIC", "-fopenmp"};
       argv.append_range(isa_words(request.isa, cpu));
       if (!request.source_folder.empty()) argv.append_range(Strings{"-iquote", request.source_folder});

@@ -19,6 +19,7 @@ class JournalWriter {
   Result<> add(const std::string& key, const std::string& source_name, const Strings& argv,
                const ProcessResult& result);
 
+  [[nodiscard]] const fs::path& root() const { return root_.path(); }
   [[nodiscard]] Seconds cumulative_time() const { return cumulative_time_; }
 
  private:

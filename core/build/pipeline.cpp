@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <atomic>
 #include "formats/elf.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/key.hpp"
@@ -47,6 +48,15 @@ bool is_unchanged(const Manifest::Header& header) {
          read_file(header.path).transform(sha256_hex) == header.sha256;
 }
 
+bool are_unchanged(std::span<const Manifest::Header> headers) {
+  constexpr unsigned max_threads = 4;  // More cost longer to start than they save.
+  std::atomic<bool> are_same = true;
+  parallel_for(headers.size(), std::min(usable_cores(), max_threads), {}, [&](size_t i) {
+    if (are_same && !is_unchanged(headers[i])) are_same = false;
+  });
+  return are_same;
+}
+
 std::vector<Manifest::Header> stamp_headers(const Strings& paths, Moment compile_start) {
   std::vector<Manifest::Header> headers(paths.size());
   parallel_for(paths.size(), usable_cores(), {}, [&](size_t i) {
@@ -81,15 +91,9 @@ class Pipeline {
     return root_path_ / key_folder(result_.id) / (result_.id + std::string(suffix));
   }
 
-  template <class T>
-  [[nodiscard]] Found<T> on_disk(Result<T> result) const {
-    return std::move(result).transform_error([&](const Error& error) { return disk_finding(error, root_path_); });
-  }
-
   bool take_hit() {
     const auto manifest = read_file(file(Manifest::suffix)).and_then(Manifest::read);
-    if (!manifest || !std::ranges::all_of(manifest->headers, is_unchanged) ||
-        !InputFile::open(result_.output).and_then(Elf::read))
+    if (!manifest || !are_unchanged(manifest->headers) || !InputFile::open(result_.output).and_then(Elf::read))
       return false;
     result_.commands = {{manifest->argv, Basis::recorded}};
     return result_.is_built = result_.is_hit = true;
@@ -113,19 +117,21 @@ class Pipeline {
     result_.commands = {{*argv, settings.is_dry_run ? Basis::proven : Basis::recorded}};
     if (settings.is_dry_run) return {};
 
-    const auto root = on_disk(make_folder(root_path_));
+    const auto root = on_disk(make_folder(root_path_), root_path_);
     if (!root) return std::unexpected(root.error());
     const auto lock = lock_entry(*root, key_lock(result_.id), settings.time_limit, monitor_);
     if (!lock) return std::unexpected(lock.error());
     mark_used();
     if (take_hit()) return {};
 
-    const auto directory = on_disk(Directory::open(*root, key_folder(result_.id), Directory::IfMissing::create));
+    const auto directory =
+        on_disk(Directory::open(*root, key_folder(result_.id), Directory::IfMissing::create), root_path_);
     if (!directory) return std::unexpected(directory.error());
     JournalWriter journal(*root, "run");
-    const Found<void> outcome = on_disk(directory->remove(result_.output.filename()).and_then([&] {
-                                  return directory->write(source.filename(), request_.source);
-                                })).and_then([&] {
+    const Result<> written = directory->remove(result_.output.filename()).and_then([&] {
+      return directory->write(source.filename(), request_.source);
+    });
+    const Found<void> outcome = on_disk(written, root_path_).and_then([&] {
       return compile_with_manifest(
           {.key = result_.id, .source_name = request_.source_name, .argv = *argv, .time_limit = settings.time_limit},
           *directory, journal, monitor_);
@@ -153,8 +159,7 @@ Found<void> compile_with_manifest(CompileJob job, const Directory& directory, Jo
     Strings headers = parse_dependencies(read_file(scratch / "headers.d").value_or(""));
     std::erase_if(headers, [&](const std::string& path) { return file_name(path).starts_with(job.key); });
     const Manifest manifest{job.argv, job.source_name, stamp_headers(headers, start)};
-    return directory.write(job.key + std::string(Manifest::suffix), manifest.text())
-        .transform_error([&](const Error& error) { return disk_finding(error, directory / ".."); });
+    return on_disk(directory.write(job.key + std::string(Manifest::suffix), manifest.text()), journal.root());
   });
 }
 

@@ -59,8 +59,8 @@ class Rebuilder {
       steps.push_back(*std::move(argv));
     }
 
-    const auto directory = Directory::open(cache_.root, parent_path(source.path));
-    if (!directory) return std::unexpected(disk_finding(directory.error(), cache_.root.path()));
+    const auto directory = on_disk(Directory::open(cache_.root, parent_path(source.path)), cache_.root.path());
+    if (!directory) return std::unexpected(directory.error());
     const auto lock = lock_entry(cache_.root, entry.area + key_lock(entry.key), settings_.time_limit, monitor_);
     if (!lock) return std::unexpected(lock.error());
 
@@ -80,7 +80,7 @@ class Rebuilder {
           "It compiles with a guessed command, but no command reproduces its key, so the result was not kept.");
     for (const File& file : entry.files) {
       const Result<> removed = file.path.ends_with(".error") ? directory->remove(std::string(file.name())) : Result<>();
-      if (!removed) return std::unexpected(disk_finding(removed.error(), cache_.root.path()));
+      if (!removed) return on_disk(removed, cache_.root.path());
     }
     return {};
   }
@@ -114,7 +114,7 @@ class Rebuilder {
                                                    !result.error().contains("ModuleNotFoundError"));
     if (concerns_kernel) {
       const Result<> recorded = journal_.add(kernel.key, "", {finder_.python().program(), path}, result.process);
-      if (!recorded) return std::unexpected(disk_finding(recorded.error(), cache_.root.path()));
+      if (!recorded) return on_disk(recorded, cache_.root.path());
     }
     if (result.answer) return {};
     const char* cause = concerns_kernel                      ? "compile-error"

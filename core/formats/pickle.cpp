@@ -22,10 +22,12 @@ enum class Opcode : uint8_t {
 };
 // clang-format on
 
+}  // namespace
+
 // Reads forward through a file. The window starts small after a skip, since another payload often follows at once.
-class Cursor {
+class PickleCursor {
  public:
-  explicit Cursor(const InputFile& file) : file_(file) {}
+  explicit PickleCursor(const InputFile& file) : file_(file) {}
 
   [[nodiscard]] uint64_t position() const { return position_; }
 
@@ -65,8 +67,6 @@ class Cursor {
   uint64_t window_start_ = 0;
   uint64_t window_end_ = 0;
 };
-
-}  // namespace
 
 class Pickle::Parser {
  public:
@@ -247,7 +247,7 @@ class Pickle::Parser {
   }
 
   Pickle& pickle_;
-  Cursor input_;
+  PickleCursor input_;
   std::vector<Index> stack_;
   std::vector<Index> memo_;
   std::vector<size_t> marks_;
