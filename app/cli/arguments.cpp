@@ -7,6 +7,8 @@
 #include "cli/browse.hpp"
 #include "cli/build.hpp"
 #include "cli/doctor.hpp"
+#include "cli/history.hpp"
+#include "cli/tuning.hpp"
 #include "cli/upkeep.hpp"
 
 namespace kcache::cli {
@@ -75,6 +77,12 @@ class Grammar {
     app_.add_option(name, target, help)->delimiter(',')->type_name("IDS");
   }
 
+  // Given once for each value.
+  CLI::Option* repeated(const std::string& name, const std::string& value_name, const std::string& help,
+                        Strings& target) {
+    return app_.add_option(name, target, help)->allow_extra_args(false)->type_name(value_name);
+  }
+
   CLI::Option* words(const std::string& name, const std::string& help, Strings& target) {
     return app_.add_option(name, target, help)->type_name("");
   }
@@ -95,6 +103,8 @@ class Parser {
     add_common_options();
     if (program == Program::window) add_window_options();
     add_browsing_commands();
+    add_history_commands();
+    add_tuning_commands();
     add_building_commands();
     add_doctor_commands();
     add_upkeep_commands();
@@ -150,7 +160,8 @@ class Parser {
     common.text("--source-root", "DIR", "Where the model's source is now", launch.source_root)
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
-    common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them (not read yet)", launch.trace);
+    common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
+    common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why and check", launch.run);
   }
 
   void add_window_options() {
@@ -197,8 +208,77 @@ class Parser {
     where.text("PLACE", "", "ID[:LINE] of generated code, or FILE[:LINE] of the model", place)->required();
   }
 
+  void add_history_commands() {
+    auto [record, program] =
+        command("record", "Run a program, and keep what it compiled",
+                {"record -- python train.py", "record -- torchrun --nproc-per-node 8 train.py"}, record_command);
+    record.words("COMMAND", "The program and its arguments, after --", program)->required();
+
+    command("runs", "List the recorded runs", {"runs", "runs --trace logs"}, runs_command);
+
+    auto [watch, once] = command("watch", "Follow what is being compiled, and who waits for it",
+                                 {"watch", "watch --json"}, watch_command);
+    watch.flag("--once", "Look once, as --json does", once);
+
+    auto [time, chrome] = command("time", "Show where compile time went",
+                                  {"time", "time --trace logs --chrome compile.json"}, time_command);
+    time.text("--chrome", "FILE", "Also write a trace for Perfetto", chrome);
+
+    auto [why, asking] =
+        command("why", "Name the causes of recompiles and misses",
+                {"why", "why --trace logs", "why f5niugk2", "why --against /mnt/ci-cache"}, why_command);
+    why.text("ID", "", "A graph, to compare its key with the nearest other", asking.selector);
+    why.text("OTHER", "", "The graph to compare it with", asking.other);
+    why.text("--against", "DIR", "Look for the other graphs in this cache", asking.against);
+
+    auto [check, checking] = command(
+        "check", "Fail unless a run was warm, or within its budget",
+        {"check --expect-warm", "check --max-compile-seconds 60 --max-recompiles 2 --junit gate.xml"}, check_command);
+    check.flag("--expect-warm", "Allow no miss, bypass or compiler call (the default)", checking.rules.expects_warm);
+    check.option("--max-compile-seconds", "S", "Allow this much compile time", [&](const std::string& word) {
+      const auto seconds = parse_number<double>(word);
+      if (!(seconds >= 0.0))
+        throw Error::format("--max-compile-seconds cannot be '{}'; it is a number of seconds", word);
+      checking.rules.max_compile_time = Seconds(seconds.value_or(0));
+    });
+    check.number("--max-recompiles", "Allow this many recompiles", checking.rules.max_recompiles, 0UZ, 1'000'000'000UZ);
+    check.text("--junit", "FILE", "Also write a JUnit report", checking.junit);
+  }
+
+  void add_tuning_commands() {
+    auto [autotune, tables] =
+        command("autotune", "Show the timing tables",
+                {"autotune", "autotune --csv", "autotune --against /mnt/h200-cache"}, autotune_command);
+    autotune.flag("--all", "List every choice, and not the first five", tables.wants_all);
+    autotune.flag("--csv", "Print a row for each choice", tables.wants_csv);
+    autotune.text("--against", "DIR", "Show the winners that differ in this cache", tables.against);
+
+    auto [tune, tuning] =
+        command("tune", "Build and time the variants of a source",
+                {"tune gemm.cpp --call run --define TILE=16,32,64 --define UNROLL=1,4"}, tune_command);
+    tune.text("SOURCE", "", "A C++, CUDA or Ascend source", tuning.run.source)->required();
+    tune.words("FLAGS", "For the compiler, after --", tuning.run.flags);
+    tune.text("--call", "SYMBOL", "The `int f(void)` to time", tuning.run.symbol)->required();
+    tune.repeated("--define", "NAME=A,B", "A macro and its values", tuning.defines)->required();
+    tune.text("--arch", "ARCH", "The GPU architecture or NPU chip (default: this machine's)", tuning.run.architecture);
+    tune.number("-j,--jobs", "Compiles at once (default: the number of cores)", tuning.jobs, 1U, 1024U);
+    tune.duration("--timeout", timeout_help, tuning.run.time_limit);
+
+    auto [replay, replaying] = command(
+        "replay", "Compile a cached graph afresh, and time it",
+        {"replay f5niugk2 --mode max-autotune", "replay f5niugk2 --option epilogue_fusion=False --package graph.pt2"},
+        replay_command);
+    replay.text("ID", "", "A graph", replaying.selector)->required();
+    replay.text("--mode", "MODE", "A mode of torch.compile to compare with", replaying.request.mode);
+    replay.repeated("--option", "NAME=VALUE", "An Inductor option to compare with", replaying.request.options);
+    replay.text("--package", "FILE.pt2", "Also build it ahead of time, and load that back", replaying.request.package);
+
+    auto [options, mode] =
+        command("options", "List Inductor's options", {"options", "options --mode max-autotune"}, options_command);
+    options.text("--mode", "MODE", "Only those that this mode sets", mode);
+  }
+
   void add_building_commands() {
-    constexpr const char* timeout_help = "How long a compiler, or the wait for a lock, may take (default: 10m)";
     auto [run, running] =
         command("run", "Compile a source through the cache, and load it",
                 {"run kernel.cpp --call answer", "run kernel.cpp -- -DTILE=64", "run gemm.cu --arch 90 --emit o",
@@ -291,6 +371,7 @@ class Parser {
     add_consent(prune, pruning.consent);
   }
 
+  static constexpr const char* timeout_help = "How long a compiler, or the wait for a lock, may take (default: 10m)";
   static constexpr auto theme_names = std::to_array<std::string_view>({"dark", "light"});
 
   CLI::App app_;

@@ -56,6 +56,10 @@ Exit where_in_model(Context& context, const Place& place) {
 Exit list_command(Context& context, const ListArguments& arguments) {
   const Snapshot& cache = context.cache();
   std::vector<EntryIndex> entries = filter_entries(cache, arguments.filter);
+  if (!context.run_choice().id.empty()) {
+    const std::vector<EntryIndex> touched = touched_entries(cache, *context.run());
+    std::erase_if(entries, [&](EntryIndex index) { return !std::ranges::binary_search(touched, index); });
+  }
   if (arguments.sort || !context.wants_json()) sort_entries(cache, entries, arguments.sort.value_or(SortKey::size));
   if (context.wants_json()) {
     stream_entries(cache, entries);

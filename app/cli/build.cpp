@@ -10,8 +10,6 @@
 #include "sys/unicode.hpp"
 
 namespace kcache::cli {
-namespace {
-
 BuildRequest request_for(const RunArguments& arguments, const std::string& python) {
   BuildRequest request = must(request_for_file(arguments.source));
   request.backend = arguments.backend.value_or(request.backend);
@@ -33,6 +31,8 @@ BuildRequest request_for(const RunArguments& arguments, const std::string& pytho
     throw Error("in a program, only main can be called");
   return request;
 }
+
+namespace {
 
 // Of all that a build prints, a person at a terminal needs only to know why nothing is happening.
 Monitor building(Monitor monitor) {

@@ -32,6 +32,9 @@ struct ExportArguments {
   fs::path folder;
 };
 
+// Throws when the arguments do not go together.
+[[nodiscard]] BuildRequest request_for(const RunArguments& arguments, const std::string& python);
+
 Exit run_command(Context& context, const RunArguments& arguments);
 Exit rebuild_command(Context& context, const RebuildArguments& arguments);
 Exit export_command(Context& context, const ExportArguments& arguments);

@@ -25,15 +25,23 @@ Error no_cache_error(const fs::path& root) {
 
 Context::Context(const model::Launch& launch, bool wants_json)
     : request_{launch.cache_dir.empty() ? pytorch_cache_folder() : fs::absolute(launch.cache_dir), launch.source_root},
+      run_choice_{launch.trace, launch.run},
       python_(launch.python),
-      is_default_root_(launch.cache_dir.empty()),
+      is_default_root_(launch.cache_dir.empty() && !launch.demo),
       wants_json_(wants_json) {
-  if (launch.demo) request_ = demo_.emplace().request();
+  if (!launch.demo) return;
+  request_ = demo_.emplace().request();
+  if (launch.trace.empty()) run_choice_.trace = demo_->trace();
 }
+
+RunPtr Context::run(KeyPartPool* pool) { return load_run(cache(), run_choice_, pool); }
 
 const Snapshot& Context::cache() {
   if (cache_) return *cache_;
-  if (is_default_root_ && !is_folder(root())) throw no_cache_error(root());
+  if (is_default_root_ && !is_folder(root())) {
+    if (run_choice_.trace.empty()) throw no_cache_error(root());
+    request_.root = empty_cache_.emplace().path();  // A trace from another machine says much by itself.
+  }
   cache_ = scan(request_, progress("Scanning"));
   end_progress();
 

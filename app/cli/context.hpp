@@ -5,9 +5,11 @@
 
 #include "cache/scan.hpp"
 #include "formats/json.hpp"
+#include "history/run.hpp"
 #include "model/demo.hpp"
 #include "model/launch.hpp"
 #include "model/page.hpp"
+#include "sys/scratch_folder.hpp"
 
 namespace kcache::cli {
 
@@ -21,6 +23,12 @@ class Context {
   [[nodiscard]] const fs::path& root() const { return request_.root; }
   [[nodiscard]] const std::string& python() const { return python_; }
   [[nodiscard]] bool wants_json() const { return wants_json_; }
+
+  [[nodiscard]] bool is_default_root() const { return is_default_root_; }
+  [[nodiscard]] const RunChoice& run_choice() const { return run_choice_; }
+
+  // The run that the command line chose, or else the latest recording, or null.
+  [[nodiscard]] RunPtr run(KeyPartPool* pool = nullptr);
 
   // Scans on the first call.
   const Snapshot& cache();
@@ -37,7 +45,9 @@ class Context {
 
  private:
   std::optional<model::Demo> demo_;
+  std::optional<ScratchFolder> empty_cache_;
   ScanRequest request_;
+  RunChoice run_choice_;
   std::string python_;
   bool is_default_root_;
   bool wants_json_;

@@ -54,7 +54,11 @@ Json findings_json(std::span<const Finding> findings) {
                     {"remedy", finding.remedy},
                     {"evidence", finding.evidence},
                     {"entry", or_null(finding.entry)},
-                    {"file", or_null(finding.file)}});
+                    {"file", or_null(finding.file)},
+                    {"seconds", or_null(finding.cost)},
+                    {"model_file", or_null(finding.model_file)},
+                    {"model_line", finding.model_line > 0 ? Json(finding.model_line) : Json()},
+                    {"fix", or_null(finding.fix)}});
   }
   return json;
 }
@@ -102,7 +106,7 @@ Json detail_json(const Snapshot& cache, const Detail& detail) {
     compiles.push_back({{"argv", record.argv},
                         {"started", unix_seconds(record.started)},
                         {"seconds", record.wall_time.count()},
-                        {"peak_bytes", record.peak_bytes},
+                        {"peak_bytes", record.peak_bytes > 0 ? Json(record.peak_bytes) : Json()},
                         {"exit_status", or_null(record.exit_status)},
                         {"output", record.output}});
   }

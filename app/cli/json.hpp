@@ -19,6 +19,14 @@ template <class T>
 [[nodiscard]] inline Json or_null(const std::optional<Seconds>& time) { return time ? Json(time->count()) : Json(); }
 [[nodiscard]] inline Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
+[[nodiscard]] inline Json id_of(const Entry* entry) { return entry ? Json(entry->id) : Json(); }
+
+[[nodiscard]] Json array_of(const auto& items, const auto& as_json) {
+  Json array = Json::array();
+  for (const auto& item : items) array.push_back(as_json(item));
+  return array;
+}
+
 [[nodiscard]] Json ids_json(const Snapshot& cache, std::span<const EntryIndex> entries);
 [[nodiscard]] Json entry_json(const Snapshot& cache, const Entry& entry);
 [[nodiscard]] Json commands_json(std::span<const Command> commands);

@@ -10,12 +10,6 @@ namespace {
 
 using enum Column::Fit;
 
-Span place_cell(const Frame& frame) {
-  return {fmt::format("{}:{}", file_name(frame.file), frame.line),
-          Tone::accent,
-          {Link::To::model_line, frame.file, frame.line}};
-}
-
 // Rows of model lines. It notes on the way which of their files are changed or missing.
 class FrameRows {
  public:
@@ -71,7 +65,7 @@ Table facts_table(const Detail& detail) {
   return fields({{"Size", fmt::format("{} in {}", format_bytes(entry.bytes), format_count(entry.files.size(), "file"))},
                  {"Compile time", entry.compile_time.transform(format_duration).value_or("")},
                  {"Peak memory",
-                  detail.compiles.empty()
+                  detail.compiles.empty() || detail.compiles.front().peak_bytes == 0
                       ? ""
                       : format_bytes(std::ranges::max(detail.compiles, {}, &CompileRecord::peak_bytes).peak_bytes)},
                  {"Last used", format_age(entry.last_used)},

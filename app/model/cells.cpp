@@ -35,6 +35,18 @@ Span time_cell(std::optional<Seconds> time) { return time ? Span(format_duration
 
 Span id_cell(const Entry& entry) { return {entry.short_id(), Tone::dim}; }
 
+Span place_cell(const Frame& frame) {
+  if (frame.file.empty()) return {};
+  return {fmt::format("{}:{}", file_name(frame.file), frame.line),
+          Tone::accent,
+          {Link::To::model_line, frame.file, frame.line}};
+}
+
+Span outcome_cell(std::string_view outcome) {
+  if (outcome == "hit") return {outcome, Tone::good};
+  return {outcome, outcome == "failed" ? Tone::bad : (outcome == "running" ? Tone::accent : Tone::warn)};
+}
+
 void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryIndex> entries, size_t limit) {
   using enum Column::Fit;
   Table table{.columns = {{}, {.fit = elastic}, {.fit = elastic}, {.fit = right}, {}}};
@@ -52,7 +64,9 @@ void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryInd
 
 void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
   page.gap();
-  page.paragraph({{finding.cause, Tone::bad}, {finding.message, Tone::strong}});
+  // What only cost time is no fault.
+  const bool is_advice = finding.cost && finding.log.empty();
+  page.paragraph({{finding.cause, is_advice ? Tone::warn : Tone::bad}, {finding.message, Tone::strong}});
   if (const Entry* entry = cache ? cache->find(finding.entry) : nullptr) {
     page.paragraph({{name_of(entry->kind), Tone::dim}, name_cell(*entry), id_cell(*entry)});
   }

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "cache/snapshot.hpp"
+#include "formats/stack.hpp"
 #include "model/page.hpp"
 
 // How an entry and a finding read, wherever they appear.
@@ -14,6 +15,8 @@ namespace kcache::model {
 [[nodiscard]] Span name_cell(const Entry& entry);
 [[nodiscard]] Span time_cell(std::optional<Seconds> time);
 [[nodiscard]] Span id_cell(const Entry& entry);
+[[nodiscard]] Span place_cell(const Frame& frame);          // Empty for a frame with no file.
+[[nodiscard]] Span outcome_cell(std::string_view outcome);  // Of a compile.
 
 // Kind, name, size and id, for the first `limit` of some entries.
 void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryIndex> entries, size_t limit = 40);

@@ -11,6 +11,8 @@ class Demo {
   Demo();
   [[nodiscard]] ScanRequest request() const { return {folder_ / "cache", folder_ / "project"}; }
 
+  [[nodiscard]] fs::path trace() const { return folder_ / "trace"; }
+
  private:
   ScratchFolder folder_;
 };

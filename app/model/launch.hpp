@@ -16,6 +16,7 @@ struct Launch {
   fs::path cache_dir;  // Empty: where PyTorch would look.
   fs::path source_root;
   fs::path trace;
+  std::string run;
   std::string python = "python3";
   bool demo = false;
   View view = View::entries;

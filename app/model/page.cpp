@@ -29,9 +29,11 @@ Table fields(std::vector<std::pair<std::string_view, Span>> items) {
   return table;
 }
 
-Span bar(uint64_t part, uint64_t whole) {
+Span bar(uint64_t part, uint64_t whole) { return bar(static_cast<double>(part), static_cast<double>(whole)); }
+
+Span bar(double part, double whole) {
   Span span("", Tone::accent);
-  span.bar = whole == 0 ? 0 : static_cast<float>(part) / static_cast<float>(whole);
+  span.bar = whole > 0 ? static_cast<float>(std::clamp(part / whole, 0.0, 1.0)) : 0;
   return span;
 }
 

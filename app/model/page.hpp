@@ -13,9 +13,9 @@ namespace kcache::model {
 enum class Tone : uint8_t { plain, dim, strong, accent, good, warn, bad, code };
 
 struct Link {
-  enum class To : uint8_t { nothing, entry, model_line, generated_line };
+  enum class To : uint8_t { nothing, entry, model_line, generated_line, run, compile };
   To to = To::nothing;
-  std::string target;  // An entry's id, or a model file's recorded path.
+  std::string target;  // An entry's or a run's id, or a model file's recorded path.
   int line = 0;
 };
 
@@ -82,5 +82,6 @@ class Page {
 [[nodiscard]] Table fields(std::vector<std::pair<std::string_view, Span>> items);
 
 [[nodiscard]] Span bar(uint64_t part, uint64_t whole);
+[[nodiscard]] Span bar(double part, double whole);
 
 }  // namespace kcache::model

@@ -27,8 +27,8 @@ struct Draft {
   Strings used_headers;
   std::vector<KernelClue> kernels;
   std::string built_from;  // Of a Triton build: its kernel's key.
-  std::string alias;       // Of a C++ candidate: what a timing table calls it.
-  uint64_t digest = 0;     // Of a kernel.
+
+  uint64_t digest = 0;  // Of a kernel.
   bool is_tunable = false;
   std::string phase;
   std::vector<WrapperInput> inputs;    // Of a wrapper.

@@ -60,6 +60,7 @@ struct Entry {
   State state = State::ok;
   std::string name;
   std::string variant;  // What tells it from others of that name: an input, a tile, a heuristic.
+  std::string alias;    // Of a C++ candidate: what a timing table calls it.
   std::vector<File> files;
   std::vector<EntryIndex> uses;
   std::vector<EntryIndex> used_by;
@@ -78,6 +79,11 @@ struct Entry {
   // Enough of the id to select the entry.
   [[nodiscard]] std::string short_id() const;
 };
+
+// A journal of `kcache record`, whose compiles were PyTorch's own.
+[[nodiscard]] inline bool is_recording(const Entry& entry) {
+  return entry.kind == Kind::journal && entry.name == "kcache record";
+}
 
 [[nodiscard]] inline bool is_lock(const File& file) { return file.path.ends_with(".lock"); }
 

@@ -13,6 +13,7 @@
 #include "formats/triton_build.hpp"
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
+#include "sys/shell_words.hpp"
 
 namespace kcache {
 namespace {
@@ -179,7 +180,7 @@ class Inspector {
     entry_.variant = source.operation;
     draft_.digest = kernel_body_digest(code);
     draft_.used_headers = mentioned_keys(code);
-    if (entry_.kind == Kind::cpp && !source.has_bindings) draft_.alias = code_hash(code);
+    if (entry_.kind == Kind::cpp && !source.has_bindings) entry_.alias = code_hash(code);
   }
 
   void read_stored_error(const File& file) {
@@ -192,7 +193,8 @@ class Inspector {
   }
 
   void read_journal() {
-    Journal journal = Journal::read(checked(entry_.files.front(), root_.read(entry_.files.front().path)).value_or(""));
+    const File* file = entry_.file_ending(".jsonl");
+    Journal journal = Journal::read(file ? checked(*file, root_.read(file->path)).value_or("") : "");
     entry_.name = trim("kcache " + journal.action);
     entry_.variant = format_count(journal.compiles.size(), "compile");
     if (journal.unread_records > 0)
@@ -201,6 +203,10 @@ class Inspector {
       entry_.compile_time = std::max(entry_.compile_time.value_or(Seconds(0)), record.cumulative_time);
       record.argv = {};
       if (record.ok()) record.output = {};
+    }
+    if (journal.action == "record") {
+      entry_.variant = join_words(journal.command);
+      entry_.compile_time = journal.end.and_then([](const Journal::End& end) { return end.compile_time; });
     }
     draft_.compiles = std::move(journal.compiles);
   }

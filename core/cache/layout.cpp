@@ -140,6 +140,12 @@ class DirectoryRules {
       const std::string_view run = name.substr(0, name.find('.'));
       return is_run_id(run) && name.substr(run.size()) == ".jsonl" ? Claim{Kind::journal, run} : foreign;
     }
+    if (depth == 2 && starts_with("kcache")) {
+      if (is_temporary(name)) return scratch;
+      if (parts_[1] == "tuning" && is_hex(name, 64)) return {Kind::autotune, name};
+      const bool is_trace = is_run_id(parts_[1]) && (name.ends_with(".log") || name.ends_with(".log.gz"));
+      return is_trace ? Claim{Kind::journal, parts_[1]} : foreign;
+    }
     if (is_key(parts_[0])) {
       if (is_temporary(name)) return scratch;
       const bool is_generated = (!leading_key(name).empty() && is_generated_extension(name)) ||
@@ -173,7 +179,8 @@ class DirectoryRules {
 };
 
 bool can_have_other_pieces(const Entry& entry) {
-  return entry.kind != Kind::triton_build && entry.kind != Kind::other && is_key(entry.key);
+  return entry.kind == Kind::journal ||
+         (entry.kind != Kind::triton_build && entry.kind != Kind::other && is_key(entry.key));
 }
 
 }  // namespace

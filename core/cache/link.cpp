@@ -40,7 +40,7 @@ class Linker {
     for (size_t i = 0; i < drafts.size(); ++i) {
       const Draft& draft = drafts[i];
       if (draft.entry.kind < Kind::journal) index_.add(draft.entry, draft.entry.key, i);
-      if (!draft.alias.empty()) index_.add(draft.entry, draft.alias, i);
+      if (!draft.entry.alias.empty()) index_.add(draft.entry, draft.entry.alias, i);
       if (draft.digest != 0) index_.add(draft.entry, draft.digest, i);
     }
   }

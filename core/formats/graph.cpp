@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "formats/key.hpp"
+#include "formats/key_parts.hpp"
 #include "formats/post_grad.hpp"
 
 namespace kcache {
@@ -95,13 +96,17 @@ std::map<std::string, std::vector<Stack>> GraphFile::kernel_stacks() const {
   return stacks;
 }
 
+Strings GraphFile::key_lines() const {
+  Strings lines;
+  for (const Pickle::Value line : pickle_.root()["_fx_graph_cache_debug_lines"].items())
+    lines.push_back(line.text().value_or(""));
+  return lines;
+}
+
 GraphFile::KeyComponent GraphFile::key_component(std::string_view name) const {
-  const std::string label = fmt::format("] {}: ", name);  // "[<51 characters>] name: text"
-  for (const Pickle::Value line : pickle_.root()["_fx_graph_cache_debug_lines"].items()) {
-    const std::string text = line.text().value_or("");
-    if (text.find(label) == key_length) return {text.substr(1, key_length - 1), text.substr(key_length + label.size())};
-  }
-  return {};
+  const KeyParts parts = KeyPartPool().read(key_lines());
+  const KeyPart* part = find_part(parts, name);
+  return part ? KeyComponent{part->hash, part->text} : KeyComponent();
 }
 
 Result<AutogradFile> AutogradFile::read(InputFile file) {

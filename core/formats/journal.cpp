@@ -11,20 +11,29 @@
 namespace kcache {
 namespace {
 
+Seconds seconds_member(const Json& json, std::string_view name) {
+  return Seconds(std::clamp(number_member(json, name).value_or(0), 0.0, 9e9));
+}
+
 CompileRecord read_compile(const Json& json) {
-  const auto seconds = [&](const char* name) {
-    return Seconds(std::clamp(number_member(json, name).value_or(0), 0.0, 9e9));
-  };
   return {.entry = text_member(json, "entry"),
           .source_name = text_member(json, "source_name"),
           .argv = texts_of(member(json, "argv")),
-          .started = Moment(std::chrono::duration_cast<std::chrono::nanoseconds>(seconds("started"))),
-          .wall_time = seconds("seconds"),
-          .cumulative_time = seconds("cumulative_seconds"),
+          .started = moment_at(seconds_member(json, "started")),
+          .wall_time = seconds_member(json, "seconds"),
+          .cumulative_time = seconds_member(json, "cumulative_seconds"),
           .peak_bytes = static_cast<uint64_t>(integer_member(json, "peak_bytes").value_or(0)),
           .exit_status = integer_member(json, "exit_status"),
           .ending = text_member(json, "ending"),
-          .output = text_member(json, "output")};
+          .output = text_member(json, "output"),
+          .role = text_member(json, "role"),
+          .pid = static_cast<int>(integer_member(json, "pid").value_or(0))};
+}
+
+Journal::End read_end(const Json& json) {
+  Journal::End end{seconds_member(json, "seconds"), static_cast<int>(integer_member(json, "exit_status").value_or(0))};
+  if (number_member(json, "compile_seconds")) end.compile_time = seconds_member(json, "compile_seconds");
+  return end;
 }
 
 }  // namespace
@@ -35,19 +44,36 @@ Journal Journal::read(std::string_view text) {
   for (const std::string_view line : split_lines(text)) {
     if (trim(line).empty()) continue;
     const Json record = parse_json(line).value_or(Json());
-    if (integer_member(record, "format") != journal_format)
+    const std::string type = text_member(record, "type");
+    if (integer_member(record, "format") != journal_format) {
       ++journal.unread_records;
-    else if (text_member(record, "type") == "run")
+    } else if (type == "run") {
       journal.action = text_member(record, "action");
-    else if (text_member(record, "type") == "compile")
-      journal.compiles.push_back(read_compile(record));
+      journal.started = moment_at(seconds_member(record, "started"));
+      journal.command = texts_of(member(record, "command"));
+    } else if (type == "compile" || type == "call") {
+      (type == "call" ? journal.calls : journal.compiles).push_back(read_compile(record));
+    } else if (type == "use") {
+      journal.used_keys.append_range(texts_of(member(record, "entries")));
+    } else if (type == "end") {
+      journal.end = read_end(record);
+    }
   }
   return journal;
 }
 
-std::string run_record_line(std::string_view action, Moment started) {
-  return dump_json(
-             {{"format", journal_format}, {"type", "run"}, {"action", action}, {"started", unix_seconds(started)}}) +
+std::string run_record_line(std::string_view action, Moment started, const Strings& command) {
+  Json record{{"format", journal_format}, {"type", "run"}, {"action", action}, {"started", unix_seconds(started)}};
+  if (!command.empty()) record["command"] = command;
+  return dump_json(record) + "\n";
+}
+
+std::string end_record_line(const Journal::End& end) {
+  return dump_json({{"format", journal_format},
+                    {"type", "end"},
+                    {"seconds", end.wall_time.count()},
+                    {"exit_status", end.exit_status},
+                    {"compile_seconds", end.compile_time ? Json(end.compile_time->count()) : Json()}}) +
          "\n";
 }
 

@@ -27,18 +27,34 @@ struct CompileRecord {
   std::string ending;                  // In words: "exited with status 1".
   std::string output;
 
+  // These two only from `record`, which knows no peak memory.
+  std::string role;  // What PyTorch wanted: kernel, triton, isa or header.
+  int pid = 0;
+
   [[nodiscard]] bool ok() const { return exit_status == 0; }
 };
 
 struct Journal {
   std::string action;
+  Moment started;
+  Strings command;  // The program that was recorded.
   std::vector<CompileRecord> compiles;
+  std::vector<CompileRecord> calls;  // Of tools that build nothing, such as the test load of an ISA probe.
+  Strings used_keys;                 // Of what a recorded process had loaded when it ended.
+
+  struct End {
+    Seconds wall_time{};
+    int exit_status = 0;
+    std::optional<Seconds> compile_time;
+  };
+  std::optional<End> end;     // Of a recording, unless it goes on or was killed.
   size_t unread_records = 0;  // Cut short, or of a later format.
 
   [[nodiscard]] static Journal read(std::string_view text);
 };
 
-[[nodiscard]] std::string run_record_line(std::string_view action, Moment started);
+[[nodiscard]] std::string run_record_line(std::string_view action, Moment started, const Strings& command = {});
+[[nodiscard]] std::string end_record_line(const Journal::End& end);
 [[nodiscard]] std::string compile_record_line(const CompileRecord& record);
 
 // "20261225-154500-3fa9c1"

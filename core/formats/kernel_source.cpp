@@ -67,6 +67,19 @@ std::string template_key_extra(std::string_view code) {
   return extra;
 }
 
+Values template_parameters(std::string_view code) {
+  Values parameters;
+  for (const auto& [name, value] : config_arguments(code)) parameters.emplace(name, value);
+  const bool has_config = !parameters.empty();
+  for (const std::string_view line : split_lines(text_after(code, "@triton_heuristics.template("))) {
+    const std::string_view name = leading_identifier(trim(line));
+    const std::string_view rest = trim(line).substr(name.size());
+    if (name.starts_with("num_") && rest.starts_with('=')) parameters.emplace(name, text_between(rest, "=", ","));
+    if (!has_config && rest.starts_with(" : tl.constexpr = ")) parameters.emplace(name, text_after(rest, "= "));
+  }
+  return parameters;
+}
+
 NativeSource NativeSource::read(std::string_view code) {
   NativeSource source{.has_bindings = has_text(code, bindings_comment)};
   const std::string_view exported = declared_function(code, "PT_EXPORT int");

@@ -25,6 +25,9 @@ struct TritonModule {
 // What PyTorch hashes after the text of a template candidate. Empty for any other module.
 [[nodiscard]] std::string template_key_extra(std::string_view code);
 
+// The settings of a template candidate, as names and the Python text of their values.
+[[nodiscard]] Values template_parameters(std::string_view code);
+
 struct NativeSource {
   enum class Role : uint8_t { kernel, isa_probe, npu_kernel };
 

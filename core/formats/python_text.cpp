@@ -69,6 +69,27 @@ std::string python_repr(std::string_view text) { return quote(text, HighBytes::k
 
 std::string python_bytes_repr(std::string_view bytes) { return "b" + quote(bytes, HighBytes::escape); }
 
+std::vector<std::string_view> bracketed_items(std::string_view text) {
+  std::vector<std::string_view> items;
+  size_t start = text.find_first_of("([{");
+  int depth = 0;
+  char quote = 0;
+  for (size_t i = start; i < text.size(); ++i) {
+    const char c = text[i];
+    if (quote != 0) {
+      if (c == quote) quote = 0;
+      continue;
+    }
+    if (c == '\'' || c == '"') quote = c;
+    depth += static_cast<int>(c == '(' || c == '[' || c == '{') - static_cast<int>(c == ')' || c == ']' || c == '}');
+    if (depth > 1 || (depth == 1 && c != ',')) continue;
+    if (const auto item = trim(text.substr(start + 1, i - start - 1)); !item.empty()) items.push_back(item);
+    if (depth == 0) break;
+    start = i;
+  }
+  return items;
+}
+
 std::optional<PythonLiteral> read_triple_quoted(std::string_view code, size_t quotes) {
   const std::string_view mark = code.substr(quotes, 3);
   const size_t start = quotes + mark.size();

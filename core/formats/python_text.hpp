@@ -15,6 +15,9 @@ namespace kcache {
 [[nodiscard]] std::string python_repr(std::string_view text);
 [[nodiscard]] std::string python_bytes_repr(std::string_view bytes);
 
+// The items within the first brackets of any sort in a repr: "a=1" and "b=(2, 3)" of "Name(a=1, b=(2, 3))".
+[[nodiscard]] std::vector<std::string_view> bracketed_items(std::string_view text);
+
 struct PythonLiteral {
   std::string value;
   size_t end;  // The offset after its closing quotes.

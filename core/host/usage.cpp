@@ -16,8 +16,18 @@ std::vector<fs::path> children(const fs::path& folder) {
   return paths;
 }
 
-// A variable that the program sets for itself is not seen here. Its libraries are, once it has loaded one.
-bool has_as_cache(const fs::path& process, const fs::path& root) {
+}  // namespace
+
+std::vector<pid_t> process_ids() {
+  std::vector<pid_t> ids;
+  for (const fs::path& process : children("/proc")) {
+    if (const auto id = parse_number<pid_t>(process.filename().native()); id && id != getpid()) ids.push_back(*id);
+  }
+  return ids;
+}
+
+bool has_as_cache(pid_t id, const fs::path& root) {
+  const fs::path process = fmt::format("/proc/{}", id);
   const std::string environment = '\0' + read_system_file(process / "environ");
   const std::string_view chosen =
       text_between(environment, std::string_view("\0TORCHINDUCTOR_CACHE_DIR=", 25), std::string_view("\0", 1));
@@ -25,8 +35,6 @@ bool has_as_cache(const fs::path& process, const fs::path& root) {
   return chosen.empty() ? root.filename().native().starts_with("torchinductor_")
                         : fs::equivalent(process / "cwd" / chosen, root, ignored);
 }
-
-}  // namespace
 
 Usage Usage::of(const Folder& root) {
   std::error_code ignored;
@@ -36,12 +44,12 @@ Usage Usage::of(const Folder& root) {
   };
 
   Usage usage;
-  for (const fs::path& process : children("/proc")) {
-    if (parse_number<pid_t>(process.filename().native()).value_or(getpid()) == getpid()) continue;
+  for (const pid_t id : process_ids()) {
+    const fs::path process = fmt::format("/proc/{}", id);
     const std::string maps = read_system_file(process / "maps");
     const bool is_pytorch = has_text(maps, "/libtorch");
     usage.has_pytorch_process |= is_pytorch;
-    usage.has_running_job |= is_pytorch && (has_text(maps, inside) || has_as_cache(process, root.path()));
+    usage.has_running_job |= is_pytorch && (has_text(maps, inside) || has_as_cache(id, root.path()));
 
     for (const std::string_view line : split_lines(maps)) {  // 7f...-7f... r-xp 00000000 fe:00 1835011   /path
       const std::string_view path = line.substr(std::min(line.find('/'), line.size()));

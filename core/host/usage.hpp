@@ -7,6 +7,12 @@
 
 namespace kcache {
 
+// All but this one.
+[[nodiscard]] std::vector<pid_t> process_ids();
+
+// Whether a process would compile into `root`. A variable that the program sets for itself is not seen.
+[[nodiscard]] bool has_as_cache(pid_t id, const fs::path& root);
+
 // What the live processes of this machine are doing with a cache, as far as /proc shows it to this user.
 struct Usage {
   std::set<std::pair<uint64_t, std::string>>

@@ -13,7 +13,9 @@ namespace {
 constexpr int default_weight = 50;
 
 Knowledge read_knowledge() {
-  const Json data = parse_toml(asset("causes.toml"));
+  Json data = parse_toml(asset("causes.toml"));
+  const Json advice = parse_toml(asset("advice.toml")).at("cause");
+  data.at("cause").insert(data.at("cause").end(), advice.begin(), advice.end());
   const Values terms = data.at("terms");
   const auto pattern = [&](const Json& sign, const char* name) {
     return fill(fill(text_member(sign, name), terms), terms);
@@ -21,9 +23,9 @@ Knowledge read_knowledge() {
 
   Knowledge result{.facts = texts_of(data.at("facts")), .quoted_source = data.at("quoted_source")};
   for (const Json& row : data.at("cause")) {
-    Cause& cause =
-        result.causes.emplace_back(row.at("id"), row.at("message"), row.at("remedy"), row.value("defaults", Values()),
-                                   row.value("vague", false), row.value("generated", false));
+    Cause& cause = result.causes.emplace_back(row.at("id"), text_member(row, "message"), row.at("remedy"),
+                                              row.value("defaults", Values()), row.value("vague", false),
+                                              row.value("generated", false));
     cause.defaults.merge(data.at("defaults").get<Values>());
     for (const Json& sign : member(row, "signs")) {
       cause.signs.push_back({pattern(sign, "line"), pattern(sign, "close"), pattern(sign, "near"),
@@ -84,6 +86,7 @@ void add_remedies(std::span<Finding> findings, const fs::path& cache) {
     if (finding.message.empty()) finding.message = fill_remedy(cause->message, finding.values, cause->defaults);
     finding.remedy =
         fill_remedy(finding.remedy.empty() ? cause->remedy : finding.remedy, finding.values, cause->defaults);
+    for (const std::string_view line : split_lines(finding.fix)) finding.remedy += fmt::format("\n    {}", line);
   }
 }
 

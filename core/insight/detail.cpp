@@ -5,8 +5,6 @@
 #include "insight/verify.hpp"
 
 namespace kcache {
-namespace {
-
 BuildFacts read_build(const Snapshot& cache, const Entry& build) {
   BuildFacts facts;
   for (const File& file : build.files) {
@@ -20,16 +18,18 @@ BuildFacts read_build(const Snapshot& cache, const Entry& build) {
   return facts;
 }
 
-}  // namespace
-
 Detail describe(const Snapshot& cache, const Entry& entry, CommandFinder& finder) {
   Detail detail{.entry = &entry, .provenance = where(cache, entry), .findings = entry.findings};
   std::erase_if(detail.findings, is_damage);
   detail.findings.append_range(verify_entry(cache, entry));
   add_remedies(detail.findings, cache.root.path());
   if (entry.kind == Kind::triton_build) detail.build = read_build(cache, entry);
-  detail.commands = finder.commands(cache, entry);
   detail.compiles = latest_compiles(cache, entry);
+  for (const CompileRecord& record : detail.compiles) {
+    const bool is_new = !std::ranges::contains(detail.commands, record.argv, &Command::argv);
+    if (!record.role.empty() && is_new) detail.commands.push_back({record.argv, Basis::recorded});
+  }
+  if (detail.commands.empty()) detail.commands = finder.commands(cache, entry);
 
   if (entry.state == State::failed && !entry.findings.empty()) detail.failure_output = entry.findings.front().log;
   detail.errors = parse_errors(detail.failure_output);

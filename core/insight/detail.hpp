@@ -15,6 +15,8 @@ struct BuildFacts {
   std::optional<uint32_t> registers;
 };
 
+[[nodiscard]] BuildFacts read_build(const Snapshot& cache, const Entry& build);
+
 // All that is known about one entry. Unlike a snapshot, this reads its files in full.
 struct Detail {
   const Entry* entry = nullptr;

@@ -21,6 +21,10 @@
 namespace kcache {
 namespace {
 
+bool is_built_by_kcache(const Snapshot& cache, const Entry& entry) {
+  return entry.file_ending(Manifest::suffix) || (entry.journal && !is_recording(cache[*entry.journal]));
+}
+
 constexpr std::string_view wrong_key = "its content is not what its name was made from";
 
 // What the next PyTorch process does on meeting the damage.
@@ -100,7 +104,7 @@ class Checker {
     if (name.ends_with(".py")) return with_text(&Checker::check_module);
     if (name.ends_with(".h") && !file.path.contains("precompiled_headers/"))
       return with_text(&Checker::check_keyed_text);
-    const bool is_users_own = entry_.file_ending(Manifest::suffix) || entry_.journal;
+    const bool is_users_own = is_built_by_kcache(cache_, entry_);
     return is_native(entry_.kind) && &file == entry_.source_file() && !is_users_own
                ? with_text(&Checker::check_generated_source)
                : Result<>();
@@ -199,8 +203,8 @@ bool has_kernel_without_file(const Snapshot& cache, const Entry& wrapper) {
 // the recipes are known to cover this cache, and where a wrapper does miss a kernel.
 std::vector<Finding> changed_kernels(const Snapshot& cache) {
   const auto code_of = [&](const Entry& entry) { return cache.root.read(entry.source_file()->path).value_or(""); };
-  const auto is_pytorchs = [](const Entry& entry) {
-    return entry.kind == Kind::cpp && entry.source_file() && !entry.journal && !entry.file_ending(Manifest::suffix);
+  const auto is_pytorchs = [&](const Entry& entry) {
+    return entry.kind == Kind::cpp && entry.source_file() && !is_built_by_kcache(cache, entry);
   };
   auto strays = cache.entries | std::views::filter([&](const Entry& entry) {
                   return is_pytorchs(entry) && entry.used_by.empty() && entry.state <= State::failed;

@@ -3,7 +3,9 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "sys/text.hpp"
+#include "sys/units.hpp"
 
 namespace kcache {
 
@@ -17,6 +19,11 @@ struct Finding {
   std::string file;  // Relative to the cache's root.
   Values values;     // For the placeholders in the remedy.
   std::string log;   // All that a tool printed. `insight` may find a more exact cause in it.
+
+  std::optional<Seconds> cost;  // In compile time.
+  std::string model_file;       // With `model_line`, the place in the user's code, as PyTorch recorded it.
+  int model_line = 0;
+  std::string fix;  // Python to paste. It closes the remedy.
 };
 
 }  // namespace kcache

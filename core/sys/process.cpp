@@ -174,6 +174,39 @@ ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
   return result;
 }
 
+Result<int> run_in_foreground(const Strings& argv, const Values& environment) {
+  sigset_t handled;
+  sigset_t previous;
+  sigemptyset(&handled);
+  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&handled, signal);
+  std::signal(SIGCHLD, SIG_DFL);
+  pthread_sigmask(SIG_BLOCK, &handled, &previous);
+
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+  posix_spawnattr_setsigmask(&attributes, &previous);
+  pid_t pid = 0;
+  const int error = posix_spawnp(&pid, argv.front().c_str(), nullptr, &attributes, as_pointers(argv).data(),
+                                 as_pointers(environment_with(environment)).data());
+  posix_spawnattr_destroy(&attributes);
+
+  int status = 0;
+  while (error == 0 && waitpid(pid, &status, WNOHANG) == 0) {
+    // What a terminal sends, such as Ctrl-C, has reached the program too.
+    siginfo_t info{};
+    const int signal = sigwaitinfo(&handled, &info);
+    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid, signal);
+  }
+  for (const timespec at_once{}; sigtimedwait(&handled, nullptr, &at_once) > 0;) {
+  }
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+
+  errno = error;
+  if (error != 0) return fail_errno("start", argv.front());
+  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 std::optional<fs::path> find_program(std::string_view name) {
   const auto is_program = [](const fs::path& path) { return is_file(path) && access(path.c_str(), X_OK) == 0; };
   if (name.contains('/')) return is_program(name) ? std::optional(fs::absolute(name)) : std::nullopt;

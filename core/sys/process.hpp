@@ -36,6 +36,10 @@ struct ProcessResult {
 // is up, and when this process dies, even of SIGKILL.
 [[nodiscard]] ProcessResult run_process(const Strings& argv, const ProcessOptions& options = {});
 
+// Runs a program as a shell runs it in the foreground: on this process's streams, and with the signals that are sent to
+// this process. Gives its status as a shell does, 128 plus the signal if one killed it.
+[[nodiscard]] Result<int> run_in_foreground(const Strings& argv, const Values& environment);
+
 // As a shell would find it: on PATH, unless the name has a slash.
 [[nodiscard]] std::optional<fs::path> find_program(std::string_view name);
 

@@ -13,6 +13,10 @@ using Seconds = std::chrono::duration<double>;
 using Moment = std::chrono::sys_time<std::chrono::nanoseconds>;
 
 [[nodiscard]] inline Moment now() { return std::chrono::system_clock::now(); }
+[[nodiscard]] inline Moment moment_at(Seconds since_epoch) {
+  return Moment(std::chrono::duration_cast<std::chrono::nanoseconds>(since_epoch));
+}
+
 // To the microsecond, which a double holds exactly enough to read back.
 [[nodiscard]] inline double unix_seconds(Moment moment) {
   return Seconds(std::chrono::round<std::chrono::microseconds>(moment.time_since_epoch())).count();

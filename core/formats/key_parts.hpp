@@ -1,0 +1,38 @@
+// What went into a graph's key, as its pickle (2.8 on) and a trace (2.6 on) list it. A text may span lines:
+//
+//   [<51 characters of hash>] inductor_config[epilogue_fusion]: True
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <unordered_map>
+
+#include "sys/text.hpp"
+
+namespace kcache {
+
+struct KeyPart {
+  std::string name;
+  std::string hash;  // Compare these: some texts hold an address, and some leave things out.
+  std::string text;
+};
+
+// In the order of their names.
+using KeyParts = std::vector<std::shared_ptr<const KeyPart>>;
+
+[[nodiscard]] const KeyPart* find_part(const KeyParts& parts, std::string_view name);
+
+// A key has hundreds of parts, and nearly all are the same in every key, so each is held once. Any thread may use it.
+class KeyPartPool {
+ public:
+  [[nodiscard]] KeyParts read(std::span<const std::string> lines);
+
+ private:
+  std::mutex mutex_;
+  std::unordered_map<std::string, std::shared_ptr<const KeyPart>> known_;
+};
+
+// The fields of "TensorMetadata(dtype=torch.float32, shape=torch.Size([64, 128]), ...)". Empty for any other text.
+[[nodiscard]] Values tensor_fields(std::string_view text);
+
+}  // namespace kcache

@@ -1,0 +1,88 @@
+#include "formats/trace_log.hpp"
+
+#include "formats/log_line.hpp"
+#include "sys/line_reader.hpp"
+
+namespace kcache {
+namespace {
+
+// The JSON value that `text` starts with.
+std::string_view leading_value(std::string_view text) {
+  int depth = 0;
+  bool in_string = false;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char c = text[i];
+    if (in_string) {
+      if (c == '\\') ++i;
+      in_string = c != '"';
+    } else if (depth == 0 && (c == ',' || c == '}')) {
+      return text.substr(0, i);
+    } else {
+      in_string = c == '"';
+      depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+    }
+  }
+  return {};
+}
+
+// Where the JSON starts, if the line is a record's first.
+std::optional<size_t> json_start(std::string_view line) {
+  if (line.starts_with('\t')) return std::nullopt;
+  const size_t end = find_text(line, "] {\"");
+  if (end == std::string_view::npos) return std::nullopt;
+  const std::string_view place = line.substr(0, end).substr(line.rfind(' ', end) + 1);
+  return place.contains(".py:") ? std::optional(end + 2) : std::nullopt;
+}
+
+}  // namespace
+
+Json LazyJson::operator[](std::string_view name) const {
+  return parse_json(leading_value(text_after(text_, fmt::format("\"{}\": ", name)))).value_or(Json());
+}
+
+std::string LazyJson::text(std::string_view name) const {
+  Json value = (*this)[name];
+  return value.is_string() ? std::move(value.get_ref<std::string&>()) : "";
+}
+
+std::optional<double> LazyJson::number(std::string_view name) const {
+  const Json value = (*this)[name];
+  return value.is_number() ? std::optional(std::clamp(value.get<double>(), -9e18, 9e18)) : std::nullopt;
+}
+
+std::optional<int> LazyJson::integer(std::string_view name) const {
+  return number(name).transform([](double value) { return static_cast<int>(std::clamp(value, -2e9, 2e9)); });
+}
+
+Result<> read_trace_records(const fs::path& path, const std::function<void(const TraceRecord&)>& take) {
+  std::string head;
+  std::string payload;
+  std::string cleaned;
+  int pid = 0;
+  bool has_lines = false;
+  bool has_records = false;
+  const auto finish_record = [&] {
+    if (trim(head).ends_with('}')) take({text_between(head, "\"", "\""), LazyJson(head), payload, pid});
+    payload.clear();
+  };
+  const auto take_line = [&](std::string_view line) {
+    has_lines = true;
+    if (line.contains('\x1b') || line.contains('\0')) line = cleaned = without_escapes(line);
+    if (const auto start = json_start(line)) {
+      finish_record();
+      has_records = true;
+      head = line.substr(*start);
+      const auto words = split(line.substr(0, *start), ' ');
+      pid = words.size() < 2 ? 0 : parse_number<int>(words[words.size() - 2]).value_or(0);
+    } else if (has_records && payload.size() < max_trace_record_bytes) {
+      if (!line.starts_with('\t')) line = without_prefixes(line);
+      payload.append(line.substr(line.starts_with('\t') ? 1 : 0)) += '\n';
+    }
+  };
+  const Result<> outcome = read_lines(path, take_line, max_trace_record_bytes);
+  finish_record();
+  if (outcome && has_lines && !has_records) return fail("{} is not a TORCH_TRACE log", path.native());
+  return outcome;
+}
+
+}  // namespace kcache

@@ -1,0 +1,44 @@
+// The records of a TORCH_TRACE log (torch/_logging/_internal.py), seen from 2.4 to 2.14. Each is a line of JSON, whose
+// first member names the event, and the lines of its payload behind tabs:
+//
+//   V1225 10:58:22.493000 1333 torch/_dynamo/guards.py:4764] {"artifact": {"name": "recompile_reasons"}, "frame_id": 0}
+//   <TAB>0/0: tensor 'x' dtype mismatch. expected Float, actual Double
+#pragma once
+
+#include <functional>
+
+#include "formats/json.hpp"
+#include "sys/file.hpp"
+
+namespace kcache {
+
+// Of a record's line, and of its payload. What goes beyond is dropped.
+inline constexpr size_t max_trace_record_bytes = 64 << 20;
+
+// JSON of which only the members that are asked for are parsed, since most of a trace's bytes answer no question.
+class LazyJson {
+ public:
+  explicit LazyJson(std::string_view text) : text_(text) {}
+
+  // The first member of that name, however deep. Null when there is none.
+  [[nodiscard]] Json operator[](std::string_view name) const;
+  [[nodiscard]] std::string text(std::string_view name) const;
+  [[nodiscard]] std::optional<double> number(std::string_view name) const;
+  [[nodiscard]] std::optional<int> integer(std::string_view name) const;
+
+ private:
+  std::string_view text_;
+};
+
+struct TraceRecord {
+  std::string_view event;
+  LazyJson members;
+  std::string_view payload;
+  int pid = 0;
+};
+
+// Reads a log of any size, which may be gzipped, dressed up by a launcher, or still being written. Fails when a file
+// that is not empty has no record.
+Result<> read_trace_records(const fs::path& path, const std::function<void(const TraceRecord&)>& take);
+
+}  // namespace kcache

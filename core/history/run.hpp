@@ -1,0 +1,71 @@
+// A run is one `kcache record`, or else one TORCH_TRACE log.
+#pragma once
+
+#include "cache/snapshot.hpp"
+#include "formats/journal.hpp"
+#include "formats/trace.hpp"
+
+namespace kcache {
+
+struct Run {
+  std::string id;
+  Moment started;
+  std::optional<Journal> journal;  // Of a recording.
+  std::vector<Trace> traces;       // One for each process, by start.
+  std::vector<Finding> findings;   // Logs that could not be read.
+
+  // Nothing when no trace was written.
+  [[nodiscard]] std::optional<Seconds> compile_time() const;
+  // Its command, or how many logs it has.
+  [[nodiscard]] std::string title() const;
+
+  struct Compile {
+    const Trace* trace;
+    const TracedCompile* compile;
+  };
+  [[nodiscard]] std::vector<Compile> compiles() const;  // By start.
+};
+using RunPtr = std::shared_ptr<const Run>;
+
+struct RunChoice {
+  fs::path trace;  // A log, or a folder of them.
+  std::string id;  // A prefix will do, or "last".
+
+  [[nodiscard]] bool empty() const { return trace.empty() && id.empty(); }
+};
+
+// With no id, all logs of `trace` together, or else the latest recording. Null when nothing is chosen and nothing was
+// recorded; throws when what is chosen cannot be found or read. See Trace::read for `pool`.
+[[nodiscard]] RunPtr load_run(const Snapshot& cache, const RunChoice& choice, KeyPartPool* pool = nullptr,
+                              const Monitor& monitor = {});
+
+// A run from its files, wherever they are.
+[[nodiscard]] Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs::path> logs,
+                           KeyPartPool* pool = nullptr, const Monitor& monitor = {});
+
+struct RunSummary {
+  std::string id;
+  std::string title;
+  Moment started;
+  std::optional<Seconds> compile_time;
+  std::optional<int> exit_status;
+  bool is_recorded = false;
+};
+// The cache's recordings and the logs of `trace`, oldest first.
+[[nodiscard]] std::vector<RunSummary> list_runs(const Snapshot& cache, const fs::path& trace,
+                                                const Monitor& monitor = {});
+
+// The logs in a folder and below it, or the one file. Throws when there is no such path.
+[[nodiscard]] std::vector<fs::path> find_logs(const fs::path& trace);
+
+// What a run looked up, compiled or loaded, with all that those use, in order of id.
+[[nodiscard]] std::vector<EntryIndex> touched_entries(const Snapshot& cache, const Run& run);
+
+// The graph of a compile, or else its wrapper. Null when the cache has neither.
+[[nodiscard]] const Entry* entry_of(const Snapshot& cache, const TracedCompile& compile);
+[[nodiscard]] const Entry* entry_with_key(const Snapshot& cache, std::string_view key);
+
+// "forward", "forward (after line 18)", "forward (backward)".
+[[nodiscard]] std::string compile_name(const TracedCompile& compile);
+
+}  // namespace kcache
