@@ -35,7 +35,8 @@ kcache_layer(core/history kcache_insight)
 kcache_layer(core/tuning kcache_history)
 kcache_layer(probes kcache_insight)
 kcache_layer(app/model kcache_probes kcache_tuning)
-kcache_layer(app/cli kcache_model CLI11::CLI11)
+kcache_layer(app/tui kcache_model ftxui::component)
+kcache_layer(app/cli kcache_tui CLI11::CLI11)
 kcache_embed_assets(kcache_sys)
 
 # These two are mostly third-party templates that run once, and -O2 would take a minute. They must not be built with -O0:

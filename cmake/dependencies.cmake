@@ -23,6 +23,7 @@ kcache_need(nlohmann_json 3.11)
 kcache_need(re2)
 kcache_need(tomlplusplus)
 kcache_need(CLI11 2.6)
+kcache_need(ftxui 6.1)
 
 if(KCACHE_GUI)
   kcache_need(imgui)

@@ -10,6 +10,7 @@
 #include "cli/history.hpp"
 #include "cli/tuning.hpp"
 #include "cli/upkeep.hpp"
+#include "tui/terminal_ui.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -102,6 +103,9 @@ class Parser {
     app_.footer(examples({"stats", "ls --kind graph --sort time", "where model.py:42", "--demo ls", "ls --help"}));
     add_common_options();
     if (program == Program::window) add_window_options();
+    app_.add_subcommand("tui", "Open the terminal UI, as no command does")->group("Commands")->callback([this] {
+      result_.wants_terminal_ui = true;
+    });
     add_browsing_commands();
     add_history_commands();
     add_tuning_commands();
@@ -124,7 +128,8 @@ class Parser {
     }
     if (result_.launch.demo && !result_.launch.cache_dir.empty())
       throw Error("--demo and --cache-dir exclude each other");
-    if (!result_.command && result_.help.empty() && app_.get_name() == "kcache") result_.help = app_.help();
+    const bool has_nothing_to_do = !result_.command && !result_.wants_terminal_ui && result_.help.empty();
+    if (has_nothing_to_do && app_.get_name() == "kcache" && !tui::has_terminal()) result_.help = app_.help();
     return std::move(result_);
   }
 
@@ -162,14 +167,15 @@ class Parser {
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
     common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why and check", launch.run);
+    common.choice<model::View>("--view", model::view_names, "The view to open", launch.view);
+    common.text("--select", "ID", "The entry to select in it", launch.select);
   }
 
   void add_window_options() {
     model::WindowOptions& window = result_.window;
     app_.option_defaults()->group("Window");
     Grammar grammar(app_);
-    grammar.choice<model::View>("--view", model::view_names, "The view to open", result_.launch.view);
-    grammar.text("--select", "ID", "The entry to select", result_.launch.select);
+
     grammar.choice<bool>("--theme", theme_names, "The colours", window.is_light);
     grammar.number("--scale", "The size of everything (default: the monitor's scale)", window.scale, 0.5F, 4.0F);
     grammar.option("--size", "WxH", "The window's size, before scaling", [&](const std::string& word) {

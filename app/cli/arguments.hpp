@@ -12,7 +12,8 @@ struct Invocation {
   model::Launch launch;
   model::WindowOptions window;
   std::function<Exit(Context&)> command;  // Empty when none was named.
-  std::string help;                       // To be printed in place of doing anything.
+  bool wants_terminal_ui = false;
+  std::string help;  // To be printed in place of doing anything.
 };
 
 enum class Program : uint8_t { terminal, window };

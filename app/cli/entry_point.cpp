@@ -3,9 +3,21 @@
 #include <algorithm>
 
 #include "cli/terminal.hpp"
+#include "sys/environment.hpp"
 #include "sys/unicode.hpp"
+#include "tui/terminal_ui.hpp"
 
 namespace kcache::cli {
+
+namespace {
+
+bool wants_window(const Invocation& invocation) {
+  const bool has_display = environment_variable("DISPLAY") || environment_variable("WAYLAND_DISPLAY");
+  return !invocation.wants_terminal_ui &&
+         (has_display || !invocation.window.screenshot.empty() || !tui::has_terminal());
+}
+
+}  // namespace
 
 int run_program(int argc, char** argv, void (*open_window)(const Invocation&)) {
   const Strings words(argv + 1, argv + argc);
@@ -19,8 +31,10 @@ int run_program(int argc, char** argv, void (*open_window)(const Invocation&)) {
     } else if (invocation.command) {
       Context context(invocation.launch, wants_json);
       status = invocation.command(context);
-    } else if (open_window) {
+    } else if (open_window && wants_window(invocation)) {
       open_window(invocation);
+    } else {
+      tui::run_terminal_ui(invocation.launch);
     }
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw fail_errno("write to", "standard output").error();
     return std::to_underlying(status);

@@ -10,8 +10,9 @@ void action_buttons(model::Session& session, model::View view) {
     if (action.button_in != view) continue;
     const std::string_view obstacle = action.why_unavailable(session);
     if (button(std::string(action.label).c_str(), obstacle)) action.run(session);
-    if (obstacle.empty()) tooltip(fmt::format("Key: {}", action.key));
+    if (obstacle.empty()) tooltip("Key: " + model::key_name(action));
     ImGui::SameLine();
+    if (ImGui::GetContentRegionAvail().x < em(7)) ImGui::NewLine();
   }
   if (ImGui::Button("More…")) ImGui::OpenPopup("actions");
   if (ImGui::BeginPopup("actions")) {
@@ -22,18 +23,30 @@ void action_buttons(model::Session& session, model::View view) {
 
 void action_menu(model::Session& session) {
   for (const model::Action& action : model::actions()) {
-    const std::string_view obstacle = action.why_unavailable(session);
-    if (ImGui::MenuItem(std::string(action.label).c_str(), std::string(1, action.key).c_str(), false, obstacle.empty()))
-      action.run(session);
-    if (!obstacle.empty()) tooltip(obstacle);
+    // The palette has them all, with the reason why one cannot be done.
+    if (action.key == 0 || !action.why_unavailable(session).empty()) continue;
+    if (ImGui::MenuItem(std::string(action.label).c_str(), model::key_name(action).c_str())) action.run(session);
   }
 }
 
 void take_action_keys(model::Session& session) {
   if (!keys_are_free()) return;
-  for (const model::Action& action : model::actions()) {
-    if (ImGui::GetIO().InputQueueCharacters.contains(static_cast<ImWchar>(action.key))) model::perform(action, session);
+  for (const ImWchar key : ImGui::GetIO().InputQueueCharacters) {
+    if (key < 0x80) model::take_key(static_cast<char>(key), session);
   }
+}
+
+bool is_pressed(ImGuiKey key) { return keys_are_free() && ImGui::IsKeyPressed(key); }
+bool is_typed(char key) {
+  return keys_are_free() && ImGui::GetIO().InputQueueCharacters.contains(static_cast<ImWchar>(key));
+}
+
+ImVec2 arrow_step() {
+  const auto is_held = [](ImGuiKey arrow, char letter) {
+    return (is_pressed(arrow) && !ImGui::GetIO().KeyAlt) || is_typed(letter) ? 1.0F : 0.0F;
+  };
+  return {is_held(ImGuiKey_RightArrow, 'l') - is_held(ImGuiKey_LeftArrow, 'h'),
+          is_held(ImGuiKey_DownArrow, 'j') - is_held(ImGuiKey_UpArrow, 'k')};
 }
 
 bool keys_are_free() { return !ImGui::GetIO().WantTextInput && !ImGui::IsPopupOpen("", ImGuiPopupFlags_AnyPopup); }

@@ -8,22 +8,18 @@
 namespace kcache::gui {
 
 void EntriesView::draw() {
-  if (session_.cache()->entries.empty()) {
-    return empty_state(
-        "This cache is empty",
-        "It fills when a program runs torch.compile with this folder as its cache. Press u to scan it again.");
-  }
-  split("entries", Axis::horizontal, list_share_, [&] { table_.draw(); }, [&] { draw_detail(); });
+  split(
+      "entries", Axis::horizontal, session_.settings.share("entries", 0.57F), [&] { table_.draw(); },
+      [&] { draw_detail(); });
 }
 
 void EntriesView::draw_detail() {
   const model::Inspection* inspection = session_.inspection();
-  if (!inspection)
-    return empty_state("Nothing is selected", "Click an entry to see its lines of the model, its code and its files.");
+  if (!inspection) return empty_state(model::why_no_code(session_).value_or(model::Notice()));
   if (inspection->code_file.empty()) return draw_summary(*inspection);
 
   split(
-      "detail", Axis::vertical, summary_share_, [&] { draw_summary(*inspection); },
+      "detail", Axis::vertical, session_.settings.share("detail", 0.58F), [&] { draw_summary(*inspection); },
       [&] {
         if (const auto line = code_.draw(inspection->code, session_.source.code_highlight()))
           session_.source.pick_code_line(*line);

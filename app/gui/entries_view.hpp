@@ -18,8 +18,6 @@ class EntriesView {
   model::Session& session_;
   EntryTable table_;
   CodeView code_;
-  float list_share_ = 0.57F;
-  float summary_share_ = 0.58F;
 };
 
 }  // namespace kcache::gui

@@ -53,8 +53,7 @@ bool filter_menu(const char* all, std::span<const std::string_view> names, std::
 
 void EntryTable::draw() {
   fitted_panel("filters", 0, [&] { draw_filters(); });
-  if (session_.list.rows().empty())
-    return empty_state("No entry fits", "Clear the search, or choose another kind or state.");
+  if (session_.list.rows().empty()) return empty_state(model::no_entry_fits);
   take_keys();
   draw_rows();
   if (const auto row = std::exchange(to_toggle_, std::nullopt)) session_.list.toggle(*row);
@@ -62,10 +61,7 @@ void EntryTable::draw() {
 
 void EntryTable::draw_filters() {
   EntryList::Settings settings = session_.list.settings();
-  const ImGuiIO& io = ImGui::GetIO();
-  if (!io.WantTextInput &&
-      (io.InputQueueCharacters.contains('/') || ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_F)))
-    ImGui::SetKeyboardFocusHere();
+  if (is_typed('/') || ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_F)) ImGui::SetKeyboardFocusHere();
   ImGui::SetNextItemWidth(std::max(em(6), ImGui::GetContentRegionAvail().x - em(22.5F)));
   bool changed = ImGui::InputTextWithHint("##search", "Search names, functions and ids  ( / )", &settings.filter.text,
                                           ImGuiInputTextFlags_EscapeClearsAll);
@@ -80,32 +76,24 @@ void EntryTable::draw_filters() {
     if (is_tree) settings.filter = {};
     changed = true;
   }
-  if (changed) session_.list.set(std::move(settings));
+  if (changed) session_.arrange(std::move(settings));
 }
 
 void EntryTable::draw_rows() {
   constexpr ImGuiTableFlags flags =
-      ImGuiTableFlags_ScrollY | ImGuiTableFlags_Sortable | ImGuiTableFlags_PadOuterX | ImGuiTableFlags_NoSavedSettings;
+      ImGuiTableFlags_ScrollY | ImGuiTableFlags_PadOuterX | ImGuiTableFlags_NoSavedSettings;
   if (!ImGui::BeginTable("entries", columns.size(), flags)) return;
   for (const ColumnSpec& column : columns) {
     const ImGuiTableColumnFlags sizing =
         column.width > 0 ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch;
-    const bool is_largest_first = column.key == SortKey::size || column.key == SortKey::time;
-    ImGui::TableSetupColumn(column.title,
-                            sizing | (column.key == SortKey::size ? ImGuiTableColumnFlags_DefaultSort : 0) |
-                                (is_largest_first ? ImGuiTableColumnFlags_PreferSortDescending : 0),
-                            em(column.width));
+    ImGui::TableSetupColumn(column.title, sizing, em(column.width));
   }
   ImGui::TableSetupScrollFreeze(0, 1);
-  ImGui::PushStyleColor(ImGuiCol_Text, palette().dim);
-  ImGui::TableHeadersRow();
-  ImGui::PopStyleColor();
-  take_sort_order();
+  draw_header();
 
   const float height = std::round(em(1.35F));
-  if (const auto row = ImGui::IsWindowAppearing() ? std::nullopt : std::exchange(session_.row_to_show, std::nullopt)) {
-    cursor_ = *row;
-    const float top = height * static_cast<float>(*row);
+  if (!ImGui::IsWindowAppearing() && std::exchange(session_.cursor_has_jumped, false)) {
+    const float top = height * static_cast<float>(session_.cursor);
     const float visible = ImGui::GetWindowHeight() - 2 * height;
     if (top < ImGui::GetScrollY()) ImGui::SetScrollY(top);
     if (top > ImGui::GetScrollY() + visible)
@@ -121,14 +109,20 @@ void EntryTable::draw_rows() {
   ImGui::EndTable();
 }
 
-void EntryTable::take_sort_order() {
-  ImGuiTableSortSpecs* specs = ImGui::TableGetSortSpecs();
-  if (!specs || specs->SpecsCount == 0 || !std::exchange(specs->SpecsDirty, false)) return;
+void EntryTable::draw_header() {
   EntryList::Settings settings = session_.list.settings();
-  settings.sort = columns.at(static_cast<size_t>(specs->Specs->ColumnIndex)).key;
-  const bool is_largest_first = settings.sort == SortKey::size || settings.sort == SortKey::time;
-  settings.is_reversed = (specs->Specs->SortDirection == ImGuiSortDirection_Descending) != is_largest_first;
-  session_.list.set(std::move(settings));
+  ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
+  for (const auto [index, column] : std::views::enumerate(columns)) {
+    ImGui::TableNextColumn();
+    const bool is_sorted = column.key == settings.sort;
+    const char* arrow = is_sorted ? (settings.is_reversed ? " ▴" : " ▾") : "";
+    draw_cell({std::string(column.title) + arrow, is_sorted ? Tone::plain : Tone::dim},
+              index < 3 ? model::Column::Fit::left : model::Column::Fit::right);
+    if (!as_link()) continue;
+    settings.is_reversed = is_sorted && !settings.is_reversed;
+    settings.sort = column.key;
+    session_.arrange(settings);
+  }
 }
 
 void EntryTable::draw_row(size_t index) {
@@ -138,7 +132,9 @@ void EntryTable::draw_row(size_t index) {
 
   ImGui::PushID(static_cast<int>(index));
   ImGui::TableNextRow();
-  if (row.group) ImGui::TableSetBgColor(ImGuiTableBgTarget_RowBg0, palette().panel);
+  const bool has_cursor = index == session_.cursor && !is_selected;
+  if (has_cursor || (row.group && row.depth == 0))
+    ImGui::TableSetBgColor(ImGuiTableBgTarget_RowBg0, has_cursor ? palette().raised : palette().panel);
   ImGui::TableNextColumn();
   const ImVec2 start = ImGui::GetCursorPos();
   if (is_selected) ImGui::PushStyleColor(ImGuiCol_HeaderHovered, palette().selection);
@@ -153,17 +149,13 @@ void EntryTable::draw_row(size_t index) {
   ImGui::SetCursorPos(start);
   draw_name(row);
 
+  const auto cells = session_.list.cells(row);
   ImGui::TableNextColumn();
-  if (entry) text(name_of(entry->kind), colour_of(entry->kind));
-  ImGui::TableNextColumn();
-  if (entry && entry->state != State::ok) text(model::state_cell(entry->state));
-  ImGui::TableNextColumn();
-  right_aligned(format_bytes(entry ? entry->bytes : row.group->total.bytes));
-  ImGui::TableNextColumn();
-  if (const auto time = entry ? entry->compile_time : row.group->total.compile_time)
-    right_aligned(model::time_cell(time));
-  ImGui::TableNextColumn();
-  if (entry) right_aligned({format_age(entry->last_used), Tone::dim});
+  text(cells[0].text, colour_of((entry ? *entry : (*session_.cache())[row.group->roots.front()]).kind));
+  for (size_t i = 1; i < cells.size(); ++i) {
+    ImGui::TableNextColumn();
+    draw_cell(cells.at(i), i == 1 ? model::Column::Fit::left : model::Column::Fit::right);
+  }
   ImGui::PopID();
 }
 
@@ -180,7 +172,8 @@ void EntryTable::draw_name(const EntryList::Row& row) {
     }
     ImGui::SameLine(0, 0);
   }
-  const auto [name, remark] = session_.list.label(row);
+  auto [name, remark] = session_.list.label(row);
+  if (remark.tone == Tone::accent) std::swap(name, remark);  // A count of repeats is never cut.
   fitted_text(name);
   ImGui::SameLine();
   if (ImGui::GetContentRegionAvail().x > em(2)) fitted_text(remark);
@@ -194,34 +187,27 @@ void EntryTable::click(size_t index) {
     to_toggle_ = rows[index];
   } else if (io.KeyShift) {
     std::vector<const Entry*> range;
-    for (size_t i = std::min(cursor_, index); i <= std::max(cursor_, index) && i < rows.size(); ++i) {
+    for (size_t i = std::min(session_.cursor, index); i <= std::max(session_.cursor, index) && i < rows.size(); ++i) {
       if (rows[i].entry) range.push_back(rows[i].entry);
     }
     session_.select(range, add);
   } else {
     session_.select(*rows[index].entry, io.KeyCtrl ? toggle : only);
   }
-  cursor_ = index;
+  session_.cursor = index;
 }
 
 void EntryTable::take_keys() {
-  if (!keys_are_free()) return;
-  const auto& rows = session_.list.rows();
-  cursor_ = std::min(cursor_, rows.size() - 1);
-  const int step = static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_DownArrow)) -
-                   static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_UpArrow));
-  for (auto next = static_cast<std::ptrdiff_t>(cursor_) + step; step != 0 && next >= 0 && next < std::ssize(rows);
-       next += step) {
-    if (const Entry* entry = rows[static_cast<size_t>(next)].entry) {
-      session_.select(*entry);
-      session_.row_to_show = next;
-      break;
-    }
+  constexpr std::ptrdiff_t page = 20;
+  constexpr std::ptrdiff_t far = 1 << 30;
+  const ImVec2 step = arrow_step();
+  if (step.y != 0) session_.move_cursor(static_cast<std::ptrdiff_t>(step.y));
+  if (step.x != 0) session_.open_row(step.x > 0);
+  if (is_typed(' ')) session_.mark_row();
+  for (const auto& [key, rows] :
+       {std::pair(ImGuiKey_PageUp, -page), {ImGuiKey_PageDown, page}, {ImGuiKey_Home, -far}, {ImGuiKey_End, far}}) {
+    if (is_pressed(key)) session_.move_cursor(rows);
   }
-  const Fold fold = rows[cursor_].fold;
-  if ((fold == Fold::closed && ImGui::IsKeyPressed(ImGuiKey_RightArrow)) ||
-      (fold == Fold::open && ImGui::IsKeyPressed(ImGuiKey_LeftArrow)))
-    to_toggle_ = rows[cursor_];
 }
 
 }  // namespace kcache::gui

@@ -13,14 +13,14 @@ class EntryTable {
  private:
   void draw_filters();
   void draw_rows();
-  void take_sort_order();
+  void draw_header();
   void draw_row(size_t index);
   void draw_name(const model::EntryList::Row& row);
   void click(size_t index);
   void take_keys();
 
   model::Session& session_;
-  size_t cursor_ = 0;
+
   std::optional<model::EntryList::Row> to_toggle_;  // Rows must not change while they are drawn.
 };
 

@@ -3,11 +3,13 @@
 #include <string>
 #include <vector>
 
+#include "model/palette.hpp"
 #include "model/session.hpp"
 
 namespace kcache::gui {
 
-// Choosing a cache: the usual places, a folder browser, and the demo. It is the start screen, and the Open dialog.
+// Choosing a cache or trace: the recent and usual places, the demo, or a path, which is completed as it is typed. It is
+// the start screen, and the Open dialog.
 class OpenPane {
  public:
   explicit OpenPane(model::Session& session) : session_(session) {}
@@ -16,13 +18,11 @@ class OpenPane {
   bool draw();
 
  private:
-  void list_subfolders();
-
   model::Session& session_;
-  std::string path_ = home_folder();
-  std::string typed_path_;
-  std::string listed_path_;
-  Strings subfolders_;
+  std::string path_;
+  std::optional<std::string> listed_path_;
+  std::vector<model::PaletteItem> places_;
+  int cursor_ = 0;
 };
 
 }  // namespace kcache::gui

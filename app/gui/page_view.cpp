@@ -93,7 +93,7 @@ class PageDrawer {
     for (const Line& row : table.rows) {
       for (auto [cell, width] : std::views::zip(row, widths)) {
         const ScopedFont font(cell.tone);
-        width = std::max(width, cell.bar ? em(8) : text_width(cell.text) + 1);
+        width = std::max(width, cell.bar ? em(6) : text_width(cell.text) + 1);
       }
     }
     const float room =
@@ -114,14 +114,10 @@ class PageDrawer {
       ImGui::TableNextColumn();
       const bool is_last_and_elastic =
           &cell == &row.back() && column.fit == Column::Fit::elastic && cell.text.contains(' ');
-      if (cell.bar)
-        ImGui::ProgressBar(*cell.bar, {em(8), em(0.8F)}, "");
-      else if (column.fit == Column::Fit::right)
-        right_aligned(cell);
-      else if (is_last_and_elastic)
+      if (is_last_and_elastic)
         wrapped_text(cell);
       else
-        fitted_text(cell);
+        draw_cell(cell, column.fit);
       follow(cell);
     }
   }

@@ -22,18 +22,17 @@ bool labelled_input(const char* label, const char* hint, std::string& value) {
 }
 
 bool draw_prune_form(model::PruneForm& form) {
-  bool is_edited = labelled_input("Not used for", "any time", form.older_than);
-  ImGui::SameLine();
-  is_edited |= labelled_input("Keep at most", "any size, or 10G", form.max_size);
-  ImGui::SameLine();
-  is_edited |= labelled_input("Keep at most these files", "any number", form.max_files);
-  ImGui::SameLine();
-  is_edited |= labelled_input("Spare what was used within", "10m", form.min_age);
-  is_edited |= ImGui::Checkbox("Unused kernels", &form.unused);
-  ImGui::SameLine(0, em());
-  is_edited |= ImGui::Checkbox("Triton's IR", &form.strip_ir);
-  ImGui::SameLine(0, em());
-  is_edited |= ImGui::Checkbox("Only within the selection", &form.only_selection);
+  bool is_edited = false;
+  for (const model::PruneField& field : model::prune_fields) {
+    is_edited |= labelled_input(field.label, field.hint, form.*field.text);
+    ImGui::SameLine();
+  }
+  ImGui::NewLine();
+  for (const auto& [label, is_on] : model::prune_switches) {
+    is_edited |= ImGui::Checkbox(label, &(form.*is_on));
+    ImGui::SameLine(0, em());
+  }
+  ImGui::NewLine();
   ImGui::Separator();
   return is_edited;
 }
@@ -49,10 +48,8 @@ void draw_plan_dialog(model::Session& session) {
     if (verb == "Prune" && draw_prune_form(upkeep.prune_form)) upkeep.propose_prune();
     draw_page(upkeep.proposal->page);
     ImGui::Spacing();
-    const char* obstacle = upkeep.is_planning()                  ? "The plan is being made."
-                           : upkeep.proposal->plan.steps.empty() ? "There is nothing to change."
-                                                                 : "";
-    if (button((verb + " now").c_str(), obstacle)) upkeep.confirm();
+    const bool is_yes = !ImGui::GetIO().WantTextInput && ImGui::GetIO().InputQueueCharacters.contains('y');
+    if (button((verb + " now (y)").c_str(), upkeep.why_not_ready()) || is_yes) upkeep.confirm();
     ImGui::SameLine();
     if (ImGui::Button("Cancel") || !upkeep.proposal) is_open = false;
   });

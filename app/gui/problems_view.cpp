@@ -12,13 +12,13 @@ namespace kcache::gui {
 using model::Tone;
 
 void ProblemsView::draw() {
-  split("problems", Axis::horizontal, problems_share_, [&] { draw_problems(); }, [&] { draw_log(); });
+  split(
+      "problems", Axis::horizontal, session_.settings.share("problems", 0.55F), [&] { draw_problems(); },
+      [&] { draw_log(); });
 }
 
 void ProblemsView::draw_problems() {
-  if (!session_.cache())
-    return empty_state("No cache is open",
-                       "Open one to see its failed and damaged entries. A log can be explained without one.");
+  if (!session_.cache()) return empty_state(model::no_cache_for_problems);
   std::optional<model::Link> link;
   panel("list", {0, 0}, 0, [&] {
     title("In this cache");

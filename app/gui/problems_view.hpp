@@ -18,7 +18,6 @@ class ProblemsView {
 
   model::Session& session_;
   std::string log_;
-  float problems_share_ = 0.55F;
 };
 
 }  // namespace kcache::gui

@@ -5,9 +5,13 @@
 
 #include "gui/action_widgets.hpp"
 #include "gui/activity_pane.hpp"
+#include "gui/autotune_view.hpp"
+#include "gui/overview_view.hpp"
 #include "gui/plan_dialog.hpp"
+#include "gui/timeline_view.hpp"
 #include "gui/widgets.hpp"
 #include "model/browse_pages.hpp"
+#include "sys/process.hpp"
 
 namespace kcache::gui {
 
@@ -15,8 +19,7 @@ using model::Span;
 using model::Tone;
 using model::View;
 
-Shell::Shell(model::Session& session, bool is_light)
-    : session_(session), entries_(session), source_(session), open_pane_(session), is_light_(is_light) {
+Shell::Shell(model::Session& session) : session_(session), entries_(session), source_(session), open_pane_(session) {
   ImGuiIO& io = ImGui::GetIO();
   io.IniFilename = nullptr;
   io.ConfigInputTextCursorBlink = false;  // A blinking cursor would keep the window awake.
@@ -24,7 +27,7 @@ Shell::Shell(model::Session& session, bool is_light)
 }
 
 void Shell::prepare(float scale) {
-  const std::pair wanted{is_light_, scale * zoom_};
+  const std::pair wanted{session_.settings.is_light, scale * session_.settings.zoom};
   if (std::exchange(applied_theme_, wanted) != wanted) apply_theme(wanted.first, wanted.second);
 }
 
@@ -43,7 +46,9 @@ void Shell::draw() {
     if (session_.activity.title.empty())
       draw_view();
     else
-      split("work", Axis::vertical, view_share_, [&] { draw_view(); }, [&] { draw_activity(session_); });
+      split(
+          "work", Axis::vertical, session_.settings.share("work", 0.68F), [&] { draw_view(); },
+          [&] { draw_activity(session_); });
   }
   ImGui::EndChild();
   draw_status_bar();
@@ -52,61 +57,81 @@ void Shell::draw() {
 
   if (const std::string text = std::exchange(session_.clipboard, ""); !text.empty())
     ImGui::SetClipboardText(text.c_str());
+  if (const Strings editor = std::exchange(session_.editor_to_start, {}); !editor.empty()) {
+    if (const Result<> started = start_detached(editor); !started)
+      session_.status = {started.error().what(), Tone::bad};
+  }
 }
 
 void Shell::take_keys() {
-  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_O)) is_opening_ = true;
-  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_Equal)) zoom_ = std::min(zoom_ * 1.1F, 3.0F);
-  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_Minus)) zoom_ = std::max(zoom_ / 1.1F, 0.6F);
-  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_0)) zoom_ = 1;
+  float& zoom = session_.settings.zoom;
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_Equal)) zoom = std::min(zoom * 1.1F, 3.0F);
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_Minus)) zoom = std::max(zoom / 1.1F, 0.6F);
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_0)) zoom = 1;
   if (!keys_are_free()) return;
-  for (size_t view = 0; view < model::view_names.size(); ++view) {
-    if (ImGui::GetIO().InputQueueCharacters.contains(static_cast<ImWchar>('1' + view)))
-      session_.view = static_cast<View>(view);
-  }
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_O)) session_.is_opening = true;
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_P) || is_typed(':')) palette_.open();
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Alt | ImGuiKey_LeftArrow) || ImGui::IsKeyPressed(ImGuiKey_MouseX1, false))
+    session_.go_back();
+  if (ImGui::IsKeyChordPressed(ImGuiMod_Alt | ImGuiKey_RightArrow) || ImGui::IsKeyPressed(ImGuiKey_MouseX2, false))
+    session_.go_forward();
+  if (ImGui::IsKeyPressed(ImGuiKey_Escape, false)) session_.close_something();
+  if (is_typed('/')) session_.go_to(View::entries);
   take_action_keys(session_);
 }
 
 void Shell::draw_top_bar() {
   ImGui::AlignTextToFramePadding();
   text({"kcache", Tone::strong});
+  ImGui::SameLine(0, em(0.8F));
+  if (button("‹", session_.can_go_back() ? "" : "Back")) session_.go_back();
+  ImGui::SameLine(0, em(0.15F));
+  if (button("›", session_.can_go_forward() ? "" : "Forward")) session_.go_forward();
   for (const auto [index, name] : std::views::enumerate(model::view_names)) {
     std::string label(name);
     label.front() = static_cast<char>(std::toupper(label.front()));
     ImGui::SameLine(0, em(index == 0 ? 1.2F : 0.2F));
     if (toggle_button(label.c_str(), session_.view == static_cast<View>(index)))
-      session_.view = static_cast<View>(index);
+      session_.go_to(static_cast<View>(index));
     tooltip(fmt::format("Key: {}", index + 1));
   }
 
-  const float buttons = em(12.2F);
+  const float buttons = em(15.2F);
   ImGui::SameLine(0, em(1.2F));
   if (ImGui::BeginChild("path",
                         {std::max(1.0F, ImGui::GetContentRegionAvail().x - buttons), ImGui::GetFrameHeight()})) {
     ImGui::AlignTextToFramePadding();
-    fitted_text({session_.is_demo() ? "The demo cache (a scratch copy)" : session_.folder().native(), Tone::dim});
+    fitted_text({session_.title(), Tone::dim});
   }
   ImGui::EndChild();
   ImGui::SameLine();
-  if (ImGui::Button("Open…")) is_opening_ = true;
+  if (ImGui::Button("Open…")) session_.is_opening = true;
   ImGui::SameLine();
-  if (ImGui::Button("Rescan")) session_.rescan();
+  if (ImGui::Button("Actions…")) palette_.open();
+  tooltip("Key: Ctrl+P or :");
   ImGui::SameLine();
-  if (ImGui::Button(is_light_ ? "Dark" : "Light", {-FLT_MIN, 0})) is_light_ = !is_light_;
+  if (ImGui::Button("?")) session_.shows_help = true;
+  ImGui::SameLine();
+  bool& is_light = session_.settings.is_light;
+  if (ImGui::Button(is_light ? "Dark" : "Light", {-FLT_MIN, 0})) is_light = !is_light;
 }
 
 void Shell::draw_view() {
+  if (session_.comparison) return comparison_.draw(session_);
+  if (const auto notice = model::why_empty(session_, session_.view))
+    return session_.cache() || session_.tasks.running("scan") ? empty_state(*notice) : draw_start_screen();
   switch (session_.view) {
-    case View::entries: return session_.cache() ? entries_.draw() : draw_start_screen();
-    case View::source: return session_.cache() ? source_.draw() : draw_start_screen();
+    case View::overview: return draw_overview(session_);
+    case View::entries: return entries_.draw();
+    case View::source: return source_.draw();
+    case View::timeline: return draw_timeline(session_);
+    case View::autotune: return draw_autotune(session_);
     case View::problems: return problems_.draw();
     case View::toolchain: return toolchain_.draw();
   }
 }
 
 void Shell::draw_start_screen() {
-  if (session_.tasks.running("scan"))
-    return empty_state("Reading the cache…", "Nothing in it is changed, not even an access time.");
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float width = std::min(room.x, em(40));
   ImGui::SetCursorPos({(room.x - width) / 2, std::max(0.0F, (room.y - em(32)) / 2)});
@@ -134,8 +159,7 @@ void Shell::draw_status_bar() {
     if (task.title.empty()) continue;
     const size_t done = task.done;
     const size_t total = task.total;
-    text({total > 0 || done == 0 ? task.title : fmt::format("{}: {}", task.title, format_count(done, "file")),
-          Tone::accent});
+    text({task.progress_text(), Tone::accent});
     ImGui::SameLine();
     ImGui::ProgressBar(
         total > 0 ? static_cast<float>(done) / static_cast<float>(total) : -static_cast<float>(ImGui::GetTime()),
@@ -151,9 +175,12 @@ void Shell::draw_status_bar() {
 
 void Shell::draw_dialogs() {
   draw_plan_dialog(session_);
-  dialog("open", "Open a cache", is_opening_, [&] {
-    if (open_pane_.draw()) is_opening_ = false;
+  dialog("open", "Open a cache or trace", session_.is_opening, [&] {
+    if (open_pane_.draw()) session_.is_opening = false;
   });
+  draw_prompt_dialog(session_);
+  draw_help_dialog(session_);
+  palette_.draw(session_);
 }
 
 }  // namespace kcache::gui

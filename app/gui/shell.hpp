@@ -1,7 +1,9 @@
 #pragma once
 
+#include "gui/comparison_view.hpp"
 #include "gui/entries_view.hpp"
 #include "gui/open_pane.hpp"
+#include "gui/palette_dialog.hpp"
 #include "gui/problems_view.hpp"
 #include "gui/source_view.hpp"
 #include "gui/toolchain_view.hpp"
@@ -11,7 +13,7 @@ namespace kcache::gui {
 // Everything inside the window: tabs, the current view and the status line. It needs ImGui, and no display.
 class Shell {
  public:
-  Shell(model::Session& session, bool is_light);
+  explicit Shell(model::Session& session);
 
   // Call before each frame. `scale` is the monitor's; the user's zoom multiplies it.
   void prepare(float scale);
@@ -31,10 +33,8 @@ class Shell {
   ProblemsView problems_{session_};
   ToolchainView toolchain_{session_};
   OpenPane open_pane_;
-  bool is_light_;
-  bool is_opening_ = false;
-  float zoom_ = 1;
-  float view_share_ = 0.68F;
+  ComparisonView comparison_;
+  PaletteDialog palette_;
   std::pair<bool, float> applied_theme_;
 };
 

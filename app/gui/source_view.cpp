@@ -1,5 +1,6 @@
 #include "gui/source_view.hpp"
 
+#include "gui/action_widgets.hpp"
 #include "gui/page_view.hpp"
 #include "gui/widgets.hpp"
 #include "model/browse_pages.hpp"
@@ -10,29 +11,54 @@ using model::Span;
 using model::Tone;
 
 void SourceView::draw() {
-  split("source", Axis::horizontal, model_share_, [&] { draw_model(); }, [&] { draw_generated(); });
+  take_keys();
+  const auto both = [&] {
+    split(
+        "source", Axis::horizontal, session_.settings.share("source", 0.45F), [&] { draw_model(); },
+        [&] { draw_generated(); });
+  };
+  if (session_.source.shows_stages && session_.inspection() && !session_.inspection()->stages.empty())
+    split("stages", Axis::vertical, session_.settings.share("stages", 0.62F), both, [&] { draw_stages(); });
+  else
+    both();
+}
+
+// Up and down go from mark to mark, or from line to line; left and right go through what the line made.
+void SourceView::take_keys() {
+  model::SourceLink& source = session_.source;
+  if (is_pressed(ImGuiKey_Tab)) keys_move_in_model_ = !keys_move_in_model_;
+  const ImVec2 step = arrow_step();
+  const auto rows = static_cast<int>(step.y) + 20 * (static_cast<int>(is_pressed(ImGuiKey_PageDown)) -
+                                                     static_cast<int>(is_pressed(ImGuiKey_PageUp)));
+  if (rows != 0 && keys_move_in_model_) session_.follow(source.next_mark(rows > 0 ? 1 : -1));
+  if (rows != 0 && !keys_move_in_model_ && session_.inspection())
+    source.pick_code_line(
+        std::clamp(source.code_highlight().target + rows, 1, std::max(1, session_.inspection()->code.line_count())));
+  if (step.x != 0) session_.select_next_made(static_cast<int>(step.x));
+}
+
+void SourceView::draw_stages() {
+  const auto& stages = session_.inspection()->stages;
+  stage_code_.resize(stages.size());
+  const float width = std::floor(ImGui::GetContentRegionAvail().x / static_cast<float>(stages.size()));
+  for (const auto [index, stage] : std::views::enumerate(stages)) {
+    if (index > 0) ImGui::SameLine(0, 1);
+    ImGui::BeginChild(stage.name.c_str(), {width - 1, 0});
+    fitted_panel("name", palette().panel, [&] { text({stage.name, Tone::strong}); });
+    if (const auto line = stage_code_[index].draw(stage.code, session_.source.stage_highlights().at(index)))
+      session_.source.pick_stage_line(index, *line);
+    ImGui::EndChild();
+  }
 }
 
 void SourceView::draw_model() {
-  if (!session_.source.index())
-    return empty_state("Mapping the model…", "Each graph is read for the lines that made it.");
-  if (!session_.source.file()) {
-    return empty_state("No line of a model is recorded here",
-                       "Lines are stored with cached graphs. PyTorch 2.5 and later save those by default, and 2.2 to "
-                       "2.4 with TORCHINDUCTOR_FX_GRAPH_CACHE=1.");
-  }
+  if (!session_.source.file()) return empty_state({"No model", session_.source.model_notice().text});
   fitted_panel("header", palette().panel, [&] { draw_file_menu(); });
 
   const model::ModelFile& file = *session_.source.file();  // NOLINT(*-optional-access): the menu only ever replaces it.
-  const auto margin = [&](int line) {
-    const auto mark = file.marks.find(line);
-    if (mark == file.marks.end()) return Span();
-    return mark->second.kernels > 0 ? Span(fmt::format("●{}", mark->second.kernels), Tone::good) : Span("○", Tone::dim);
-  };
-  const auto line = model_code_.draw(file.code, session_.source.model_highlight(), margin);
-  if (const auto mark = file.marks.find(line.value_or(0)); mark != file.marks.end()) {
-    session_.follow({model::Link::To::model_line, file.path, mark->second.line->frame.line});
-  }
+  const auto margin = [&](int line) { return session_.source.mark_of(line); };
+  if (const auto line = model_code_.draw(file.code, session_.source.model_highlight(), margin))
+    session_.follow(session_.source.link_of(*line));
 }
 
 void SourceView::draw_file_menu() {
@@ -48,10 +74,7 @@ void SourceView::draw_file_menu() {
     }
     ImGui::EndCombo();
   }
-  wrapped_text(
-      file.notice.text.empty()
-          ? Span("● counts the kernels that a line made; ○ is a call to a library or another function.", Tone::dim)
-          : file.notice);
+  wrapped_text(source.model_notice());
   if (chosen.empty()) return;
   source.forget_model_line();
   source.show_file(chosen);
@@ -59,15 +82,17 @@ void SourceView::draw_file_menu() {
 
 void SourceView::draw_generated() {
   const model::Inspection* inspection = session_.inspection();
-  if (!inspection) return empty_state("Nothing is selected", "Click a marked line of the model to see what it made.");
+  const std::optional<model::Notice> notice = model::why_no_code(session_);
+  if (!inspection) return empty_state(notice.value_or(model::Notice()));
 
   fitted_panel("header", palette().panel, [&] {
     draw_page(model::title_page(*inspection->detail.entry));
     const std::string& why_unknown = inspection->detail.provenance.why_unknown;
     if (!why_unknown.empty()) wrapped_text({why_unknown, Tone::dim});
+    action_buttons(session_, model::View::source);
     draw_made_entries();
   });
-  if (inspection->code_file.empty()) return empty_state("This entry has no code", "Choose a graph, wrapper or kernel.");
+  if (notice) return empty_state(*notice);
   if (const auto line = generated_code_.draw(inspection->code, session_.source.code_highlight()))
     session_.source.pick_code_line(*line);
 }
@@ -80,7 +105,7 @@ void SourceView::draw_made_entries() {
 
   const Entry* chosen = nullptr;
   const float row = ImGui::GetTextLineHeightWithSpacing();
-  if (ImGui::BeginChild("made", {0, row * std::min(5.5F, static_cast<float>(made.size()))})) {
+  if (ImGui::BeginChild("made", {0, row * std::min(3.5F, static_cast<float>(made.size()))})) {
     ImGuiListClipper clipper;
     clipper.Begin(static_cast<int>(made.size()), row);
     while (clipper.Step()) {

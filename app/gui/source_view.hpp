@@ -16,11 +16,14 @@ class SourceView {
   void draw_file_menu();
   void draw_generated();
   void draw_made_entries();
+  void draw_stages();
+  void take_keys();
 
   model::Session& session_;
   CodeView model_code_;
   CodeView generated_code_;
-  float model_share_ = 0.45F;
+  std::vector<CodeView> stage_code_;
+  bool keys_move_in_model_ = true;
 };
 
 }  // namespace kcache::gui

@@ -132,6 +132,12 @@ ImU32 colour_of(Kind kind) {
   return kind == Kind::triton_build ? syntax(model::Syntax::type) : palette().dim;
 }
 
+ImU32 series_colour(size_t index) {
+  constexpr std::array hues{0.60F, 0.76F, 0.49F, 0.87F, 0.30F, 0.07F, 0.97F};
+  return current_palette == &light ? ImColor::HSV(hues.at(index % hues.size()), 0.85F, 0.78F)
+                                   : ImColor::HSV(hues.at(index % hues.size()), 0.6F, 0.98F);
+}
+
 ImU32 faded(ImU32 colour, float alpha) {
   return (colour & ~IM_COL32_A_MASK) | static_cast<ImU32>(alpha * 255) << static_cast<unsigned>(IM_COL32_A_SHIFT);
 }

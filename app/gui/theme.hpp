@@ -31,6 +31,7 @@ void apply_theme(bool is_light, float scale);
 
 [[nodiscard]] ImU32 colour_of(model::Tone tone);
 [[nodiscard]] ImU32 colour_of(Kind kind);
+[[nodiscard]] ImU32 series_colour(size_t index);  // For things that only need telling apart.
 [[nodiscard]] ImU32 faded(ImU32 colour, float alpha);
 
 // Lengths are written in units of the text's height, so that they follow the scale.

@@ -3,6 +3,7 @@
 #include <imgui.h>
 #include <imgui_stdlib.h>
 
+#include "gui/action_widgets.hpp"
 #include "gui/page_view.hpp"
 #include "gui/widgets.hpp"
 
@@ -12,7 +13,8 @@ using model::Tone;
 
 void ToolchainView::draw() {
   split(
-      "toolchain", Axis::horizontal, probes_share_, [&] { panel("probes", {0, 0}, 0, [&] { draw_probes(); }); },
+      "toolchain", Axis::horizontal, session_.settings.share("toolchain", 0.72F),
+      [&] { panel("probes", {0, 0}, 0, [&] { draw_probes(); }); },
       [&] { panel("trial", {0, 0}, palette().panel, [&] { draw_trial(); }); });
 }
 
@@ -23,22 +25,13 @@ void ToolchainView::draw_probes() {
   text({"Python", Tone::dim});
   ImGui::SameLine();
   ImGui::SetNextItemWidth(em(20));
-  bool starts = ImGui::InputText("##python", &python_, ImGuiInputTextFlags_EnterReturnsTrue);
+  if (ImGui::InputText("##python", &session_.python, ImGuiInputTextFlags_EnterReturnsTrue) || !doctor.has_probed())
+    doctor.run_probes({.cache = session_.folder_to_write(), .python = session_.python});
   ImGui::SameLine();
-  starts |= button("Probe again", doctor.is_probing() ? "The probes are running." : "");
-  if (starts || !doctor.has_probed()) doctor.run_probes({.cache = session_.folder_to_write(), .python = python_});
-  ImGui::SameLine();
-  if (button("Copy as Markdown", doctor.toolchain ? "" : "There is no result yet."))
-    session_.copy("the report", doctor.toolchain_markdown);
+  action_buttons(session_, model::View::toolchain);
   ImGui::Spacing();
-
-  if (doctor.toolchain)
-    draw_page(*doctor.toolchain);
-  else if (doctor.is_probing())
-    empty_state("Probing…",
-                "Each check really compiles, loads and runs something. With PyTorch, that takes about half a minute.");
-  else
-    empty_state("The probes did not finish", "Probe again to run them.");
+  if (doctor.toolchain) draw_page(*doctor.toolchain);
+  if (const auto notice = model::why_no_probes(session_)) empty_state(*notice);
 }
 
 void ToolchainView::draw_trial() {
@@ -51,7 +44,7 @@ void ToolchainView::draw_trial() {
   ImGui::InputTextWithHint("##symbol", "An int f(void) to call, if any", &symbol_);
   if (!button("Compile and load", source_.empty() ? "Name a source first." : session_.why_busy())) return;
   session_.start_activity(
-      "Compile", [cache = session_.folder_to_write(), source = source_, symbol = symbol_, python = python_](
+      "Compile", [cache = session_.folder_to_write(), source = source_, symbol = symbol_, python = session_.python](
                      const Monitor& monitor) { return model::try_source(cache, source, symbol, python, monitor); });
 }
 

@@ -17,10 +17,9 @@ class ToolchainView {
   void draw_trial();
 
   model::Session& session_;
-  std::string python_ = session_.launch().python;
+
   std::string source_;
   std::string symbol_;
-  float probes_share_ = 0.72F;
 };
 
 }  // namespace kcache::gui

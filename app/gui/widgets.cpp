@@ -2,6 +2,7 @@
 
 #include <imgui_internal.h>
 
+#include <imgui_stdlib.h>
 #include <algorithm>
 
 namespace kcache::gui {
@@ -57,10 +58,44 @@ void fitted_text(const Span& span) {
   if (width > room) tooltip(span.text);
 }
 
+void label_within(ImVec2 position, float right_edge, std::string_view label, ImU32 colour) {
+  if (label.empty() || right_edge - position.x < em()) return;
+  ImGui::PushStyleColor(ImGuiCol_Text, colour);
+  ImGui::RenderTextEllipsis(ImGui::GetWindowDrawList(), {std::round(position.x), std::round(position.y)},
+                            {right_edge, position.y + em(2)}, right_edge, label.begin(), label.end(), nullptr);
+  ImGui::PopStyleColor();
+}
+
+void draw_cell(const Span& cell, model::Column::Fit fit) {
+  if (!cell.bar) return fit == model::Column::Fit::right ? right_aligned(cell) : fitted_text(cell);
+  const ImVec2 from{ImGui::GetCursorScreenPos().x, ImGui::GetCursorScreenPos().y + em(0.22F)};
+  const float width = ImGui::GetContentRegionAvail().x;
+  ImGui::Dummy({width, ImGui::GetTextLineHeight()});
+  if (*cell.bar > 0)
+    ImGui::GetWindowDrawList()->AddRectFilled(from, {from.x + std::max(2.0F, width * *cell.bar), from.y + em(0.62F)},
+                                              faded(palette().accent, 0.7F), em(0.12F));
+}
+
+bool line_input(const char* hint, std::string& line) {
+  if (!ImGui::IsAnyItemActive() && !ImGui::IsAnyMouseDown() && !ImGui::IsMouseReleased(ImGuiMouseButton_Left))
+    ImGui::SetKeyboardFocusHere();
+  ImGui::SetNextItemWidth(-FLT_MIN);
+  // Taking the keyboard would select it all, and the next key would replace what an action filled in.
+  const auto keep_text = [](ImGuiInputTextCallbackData* box) {
+    if (ImGui::GetCurrentContext()->ActiveIdIsJustActivated)
+      box->CursorPos = box->SelectionStart = box->SelectionEnd = box->BufTextLen;
+    return 0;
+  };
+  return ImGui::InputTextWithHint("##line", hint, &line, ImGuiInputTextFlags_CallbackAlways, keep_text);
+}
+
 void tooltip(std::string_view tip) {
-  if (!ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled | ImGuiHoveredFlags_AllowWhenOverlappedByItem) ||
-      !ImGui::BeginTooltip())
-    return;
+  if (ImGui::IsItemHovered(ImGuiHoveredFlags_AllowWhenDisabled | ImGuiHoveredFlags_AllowWhenOverlappedByItem))
+    show_tooltip(tip);
+}
+
+void show_tooltip(std::string_view tip) {
+  if (!ImGui::BeginTooltip()) return;
   ImGui::PushTextWrapPos(em(40));
   text(Span(tip));
   ImGui::PopTextWrapPos();
@@ -96,15 +131,15 @@ bool toggle_button(const char* label, bool is_on) {
   return is_clicked;
 }
 
-void empty_state(std::string_view title, std::string_view explanation) {
+void empty_state(const model::Notice& notice) {
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float width = std::min(em(26), room.x - em(2));
   ImGui::SetCursorPos(
       {ImGui::GetCursorPosX() + (room.x - width) / 2, ImGui::GetCursorPosY() + std::max(0.0F, room.y / 2 - em(4))});
   ImGui::BeginGroup();
   ImGui::PushTextWrapPos(ImGui::GetCursorPosX() + width);
-  text({title, Tone::strong});
-  text({explanation, Tone::dim});
+  text({notice.title, Tone::strong});
+  text({notice.explanation, Tone::dim});
   ImGui::PopTextWrapPos();
   ImGui::EndGroup();
 }
@@ -118,6 +153,25 @@ bool text_choice(const Span& span, bool is_chosen, std::string_view id) {
   ImGui::SetCursorPos(start);
   fitted_text(span);
   return is_clicked;
+}
+
+const model::PaletteItem* choice_list(std::span<const model::PaletteItem> items, int& cursor, float height) {
+  const int step = static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_DownArrow)) -
+                   static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_UpArrow));
+  cursor = std::clamp(cursor + step, 0, std::max(static_cast<int>(items.size()) - 1, 0));
+  const model::PaletteItem* chosen =
+      ImGui::IsKeyPressed(ImGuiKey_Enter, false) && !items.empty() ? &items[cursor] : nullptr;
+  panel("items", {0, height}, 0, [&] {
+    if (items.empty()) text({"Nothing fits.", Tone::dim});
+    for (const auto [index, item] : std::views::enumerate(items)) {
+      if (text_choice(item.label, index == cursor)) chosen = &item;
+      if (index == cursor && step != 0) ImGui::SetScrollHereY();
+      if (item.remark.text.empty()) continue;
+      ImGui::SameLine();
+      right_aligned(item.remark);
+    }
+  });
+  return chosen;
 }
 
 void panel(const char* id, ImVec2 size, ImU32 background, const std::function<void()>& draw, ImGuiChildFlags flags) {

@@ -6,7 +6,9 @@
 #include <string_view>
 
 #include "gui/theme.hpp"
+#include "model/notices.hpp"
 #include "model/page.hpp"
+#include "model/palette.hpp"
 
 // The window's small vocabulary. Text from a cache is never a format string or a label, so `%` and `##` mean nothing.
 
@@ -30,7 +32,16 @@ void right_aligned(const model::Span& span);
 // Cut with an ellipsis where it does not fit, with the whole in a tooltip.
 void fitted_text(const model::Span& span);
 
-void tooltip(std::string_view text);
+// Printable text at a place of the screen, cut at `right_edge`. It takes no room in the layout.
+void label_within(ImVec2 position, float right_edge, std::string_view text, ImU32 colour);
+// Aligned as its column is, or a bar that fills it.
+void draw_cell(const model::Span& cell, model::Column::Fit fit);
+
+void tooltip(std::string_view text);  // For the last item.
+void show_tooltip(std::string_view text);
+
+// A text box across the region, which keeps the keyboard. True when it was edited.
+bool line_input(const char* hint, std::string& text);
 
 // Makes the last item look and act like a link. True when it is clicked.
 bool as_link();
@@ -44,10 +55,13 @@ void title(std::string_view text);
 bool toggle_button(const char* label, bool is_on);
 
 // What an empty pane says, in its middle.
-void empty_state(std::string_view title, std::string_view explanation);
+void empty_state(const model::Notice& notice);
 
 // A row of a list. `id` tells it from others with the same text.
 bool text_choice(const model::Span& span, bool is_chosen, std::string_view id = {});
+
+// A list under a text box, in which the arrows move. Gives what was clicked, or chosen with Enter.
+const model::PaletteItem* choice_list(std::span<const model::PaletteItem> items, int& cursor, float height);
 
 // A padded region with a background: of a given size, or as high as its content.
 void panel(const char* id, ImVec2 size, ImU32 background, const std::function<void()>& draw, ImGuiChildFlags flags = 0);

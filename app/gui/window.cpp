@@ -128,7 +128,7 @@ void interact(Window& window, Shell& shell, model::Session& session) {
     } else {
       glfwWaitEventsTimeout(progress_interval_seconds);
     }
-    if (session.tasks.poll() || !ImGui::GetCurrentContext()->InputEventsQueue.empty()) frames_left = frames_to_settle;
+    if (session.poll() || !ImGui::GetCurrentContext()->InputEventsQueue.empty()) frames_left = frames_to_settle;
     if (!window.dropped.empty()) session.open(std::exchange(window.dropped, ""));
     window.draw(shell);
     window.present();
@@ -138,14 +138,16 @@ void interact(Window& window, Shell& shell, model::Session& session) {
 }  // namespace
 
 void run_window(const model::Launch& launch, const model::WindowOptions& options) {
-  if (!launch.cache_dir.empty()) must(Folder::open(launch.cache_dir));
+  model::check_launch(launch);
   Window window(options);
-  model::Session session(launch, glfwPostEmptyEvent);
-  Shell shell(session, options.is_light);
-  if (options.screenshot.empty())
-    interact(window, shell, session);
-  else
-    take_screenshot(window, shell, session, options.screenshot);
+  // A screenshot looks the same for everyone.
+  model::Session session(launch, glfwPostEmptyEvent,
+                         options.screenshot.empty() ? model::Settings::load() : model::Settings());
+  session.settings.is_light = options.is_light.value_or(session.settings.is_light);
+  Shell shell(session);
+  if (!options.screenshot.empty()) return take_screenshot(window, shell, session, options.screenshot);
+  interact(window, shell, session);
+  must(session.settings.save());
 }
 
 }  // namespace kcache::gui

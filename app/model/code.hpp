@@ -29,6 +29,8 @@ class Code {
   [[nodiscard]] size_t longest_line() const { return longest_line_; }
   [[nodiscard]] std::vector<Token> tokens(int line) const;  // Lines count from 1.
 
+  [[nodiscard]] std::string_view text(int line) const { return lines_.at(static_cast<size_t>(line - 1)); }
+
   // The first line that starts with one of these after its indent, or 0.
   [[nodiscard]] int find_line(std::initializer_list<std::string_view> starts) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include "model/cells.hpp"
 
 namespace kcache::model {
 namespace {
@@ -21,6 +22,13 @@ const Entry* first_parent(const Snapshot& cache, const Entry& entry) {
     if (is_parent(cache[other], entry)) return &cache[other];
   }
   return nullptr;
+}
+
+// Inductor numbers the kernels of a graph, so those of repeated layers differ only in that.
+std::string_view unnumbered_name(const Entry& entry) {
+  const std::string_view name = entry.name;
+  const size_t end = name.find_last_not_of("0123456789");
+  return entry.kind > Kind::wrapper && end != std::string_view::npos && name[end] == '_' ? name.substr(0, end) : name;
 }
 
 std::string group_title(const Snapshot& cache, const Entry& entry) {
@@ -55,7 +63,7 @@ void EntryList::set(Settings settings) {
 }
 
 void EntryList::toggle(const Row& row) {
-  const std::string& name = row.entry ? row.entry->id : row.group->title;
+  const std::string name = row.name();
   if (toggled_.erase(name) == 0) toggled_.insert(name);
   make_rows();
 }
@@ -65,7 +73,7 @@ std::optional<size_t> EntryList::reveal(const Entry& entry) {
     const auto row = std::ranges::find(rows_, &entry, &Row::entry);
     return row == rows_.end() ? std::nullopt : std::optional(static_cast<size_t>(row - rows_.begin()));
   };
-  if (const auto row = row_of_entry()) return row;
+  if (const auto row = row_of_entry(); row || !settings_.filter.empty()) return row;
   const Entry* top = &entry;
   while (const Entry* parent = first_parent(*cache_, *top)) {
     if (!is_open(*parent)) toggle({.entry = parent});
@@ -73,21 +81,42 @@ std::optional<size_t> EntryList::reveal(const Entry& entry) {
   }
   const auto group = std::ranges::find(groups_, group_title(*cache_, *top), &Group::title);
   if (!is_open(*group)) toggle({.group = &*group});
+  for (const Entry* step = &entry; step && !row_of_entry(); step = first_parent(*cache_, *step)) {
+    const auto hides_it = [&](const Group& repeat) {
+      return !toggled_.contains(repeat.key) && std::ranges::contains(repeat.roots, cache_->index_of(*step));
+    };
+    const auto repeat = std::ranges::find_if(repeats_, hides_it);
+    if (repeat == repeats_.end()) continue;
+    toggle({.group = &*repeat});
+    return reveal(entry);
+  }
   return row_of_entry();
 }
 
 std::pair<Span, Span> EntryList::label(const Row& row) const {
+  if (row.group && !row.group->key.empty())
+    return {row.group->title, {fmt::format("×{}", row.group->roots.size()), Tone::accent}};
   if (row.group)
     return {{row.group->title, Tone::strong}, {format_count(row.group->total.entries, "entry", "entries"), Tone::dim}};
   const Entry& entry = *row.entry;
   if (row.depth > 1 && entry.kind == Kind::autograd) return {{"autograd record", Tone::dim}, {}};
   if (row.depth > 1 && entry.kind == Kind::wrapper) return {"wrapper", {}};
-  if (row.depth == 1 && entry.kind == Kind::graph && entry.function) {
+  if (row.depth > 0 && entry.kind == Kind::graph && entry.function) {
     const std::string_view notes =
         text_between(std::string_view(entry.name).substr(cache_->functions[*entry.function].label.size()), "(", ")");
     return {notes.empty() ? "forward" : notes, {entry.variant, Tone::dim}};
   }
   return {entry.name, {entry.variant, Tone::dim}};
+}
+
+std::array<Span, EntryList::column_titles.size()> EntryList::cells(const Row& row) const {
+  const Entry* entry = row.entry;
+  const Entry* sample = entry || row.group->key.empty() ? entry : &(*cache_)[row.group->roots.front()];
+  const auto time = entry ? entry->compile_time : row.group->total.compile_time;
+  return {sample ? Span(name_of(sample->kind), Tone::dim) : Span(),
+          entry && entry->state != State::ok ? state_cell(entry->state) : Span(),
+          format_bytes(entry ? entry->bytes : row.group->total.bytes), time ? time_cell(time) : Span(),
+          entry ? Span(format_age(entry->last_used), Tone::dim) : Span()};
 }
 
 void EntryList::make_groups() {
@@ -109,6 +138,7 @@ void EntryList::make_groups() {
 
 void EntryList::make_rows() {
   rows_.clear();
+  repeats_.clear();
   if (!cache_) return;
   if (!settings_.is_tree || !settings_.filter.empty()) {
     for (const EntryIndex index : sorted(filter_entries(*cache_, settings_.filter)))
@@ -133,7 +163,35 @@ void EntryList::make_rows() {
   for (const Group* group : order | std::views::values) {
     rows_.push_back({.group = group, .fold = is_open(*group) ? Row::Fold::open : Row::Fold::closed});
     if (!is_open(*group)) continue;
-    for (const EntryIndex root : sorted(group->roots)) add_subtree((*cache_)[root], 1);
+    add_siblings(sorted(group->roots), 1);
+  }
+}
+
+void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth) {
+  using Likeness = std::tuple<Kind, State, std::string_view, std::string_view>;
+  const auto likeness = [&](EntryIndex index) {
+    const Entry& entry = (*cache_)[index];
+    return Likeness(entry.kind, entry.state, unnumbered_name(entry),
+                    entry.kind <= Kind::wrapper ? std::string_view(entry.variant) : "");
+  };
+  std::map<Likeness, std::vector<EntryIndex>> alike;
+  for (const EntryIndex index : siblings) alike[likeness(index)].push_back(index);
+
+  for (const EntryIndex index : siblings) {
+    const std::vector<EntryIndex>& members = alike[likeness(index)];
+    const Entry& first = (*cache_)[index];
+    if (members.size() == 1 || first.state != State::ok) add_subtree(first, depth);
+    if (members.size() == 1 || first.state != State::ok || members.front() != index) continue;
+
+    const auto [name, remark] = label({.entry = &first, .depth = depth});
+    Group& repeat = repeats_.emplace_back(
+        first.kind > Kind::wrapper ? std::string(unnumbered_name(first)) : name.text + " " + remark.text, members);
+    repeat.key = "×" + (*cache_)[std::ranges::min(members)].id;
+    for (const EntryIndex member : members) repeat.total.add((*cache_)[member]);
+    const bool is_open = toggled_.contains(repeat.key);
+    rows_.push_back({.group = &repeat, .depth = depth, .fold = is_open ? Row::Fold::open : Row::Fold::closed});
+    for (const EntryIndex member : members | std::views::take(is_open ? members.size() : 0))
+      add_subtree((*cache_)[member], depth + 1);
   }
 }
 
@@ -142,7 +200,7 @@ void EntryList::add_subtree(const Entry& entry, int depth) {
   const auto fold = is_open(entry) ? Row::Fold::open : Row::Fold::closed;
   rows_.push_back({.entry = &entry, .depth = depth, .fold = below.empty() ? Row::Fold::leaf : fold});
   if (fold == Row::Fold::closed) return;
-  for (const EntryIndex child : sorted(std::move(below))) add_subtree((*cache_)[child], depth + 1);
+  add_siblings(sorted(std::move(below)), depth + 1);
 }
 
 std::vector<EntryIndex> EntryList::children(const Entry& entry) const {

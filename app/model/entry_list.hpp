@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include <deque>
 #include "insight/query.hpp"
 #include "insight/stats.hpp"
 #include "model/page.hpp"
@@ -24,6 +25,7 @@ class EntryList {
     std::string title;
     std::vector<EntryIndex> roots;
     Total total;
+    std::string key;  // Only of entries that are alike, such as one kernel in each layer or on each rank.
   };
 
   struct Row {
@@ -32,6 +34,11 @@ class EntryList {
     const Group* group = nullptr;
     int depth = 0;
     Fold fold = Fold::leaf;
+
+    // The same after a rescan.
+    [[nodiscard]] const std::string& name() const {
+      return entry ? entry->id : (group->key.empty() ? group->title : group->key);
+    }
   };
 
   void show(SnapshotPtr cache);
@@ -44,12 +51,17 @@ class EntryList {
   // A row's name and a remark after it. In the tree, it does not repeat what the rows above it say.
   [[nodiscard]] std::pair<Span, Span> label(const Row& row) const;
 
+  // The cells of a row after its name, under `column_titles`.
+  static constexpr auto column_titles = std::to_array<std::string_view>({"Kind", "State", "Size", "Compile", "Used"});
+  [[nodiscard]] std::array<Span, column_titles.size()> cells(const Row& row) const;
+
   [[nodiscard]] const Settings& settings() const { return settings_; }
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
 
  private:
   void make_groups();
   void make_rows();
+  void add_siblings(const std::vector<EntryIndex>& siblings, int depth);
   void add_subtree(const Entry& entry, int depth);
   [[nodiscard]] std::vector<EntryIndex> children(const Entry& entry) const;
   [[nodiscard]] std::vector<EntryIndex> sorted(std::vector<EntryIndex> entries) const;
@@ -59,6 +71,7 @@ class EntryList {
   SnapshotPtr cache_;
   Settings settings_;
   std::vector<Group> groups_;
+  std::deque<Group> repeats_;
   std::set<std::string, std::less<>> toggled_;  // Ids and titles of what is not folded as by default.
   std::vector<Row> rows_;
 };

@@ -174,7 +174,7 @@ Page compile_page(const Snapshot& cache, const TracedCompile& compile, const Pha
   return page;
 }
 
-Page runs_page(std::span<const RunSummary> runs) {
+Page runs_page(std::span<const RunSummary> runs, RunColumns columns) {
   Table table{.columns = {{"Run"}, {"Started", right}, {"Compile", right}, {"Status"}, {"Command", elastic}}};
   for (const RunSummary& run : runs) {
     const Span status = !run.is_recorded       ? Span()
@@ -186,6 +186,14 @@ Page runs_page(std::span<const RunSummary> runs) {
                           time_cell(run.compile_time),
                           status,
                           run.title});
+    if (columns == RunColumns::all) continue;
+    Line& row = table.rows.back();
+    row.front().text = row.back().text;
+    row.pop_back();
+  }
+  if (columns == RunColumns::brief) {
+    table.columns.front() = {"Runs", elastic};
+    table.columns.pop_back();
   }
   Page page;
   page.table(std::move(table));

@@ -23,7 +23,8 @@ inline constexpr std::string_view how_to_record = "kcache record -- python train
 [[nodiscard]] Page comparison_page(const Comparison& comparison);
 [[nodiscard]] Page compile_page(const Snapshot& cache, const TracedCompile& compile, const PhaseTimes& phases);
 
-[[nodiscard]] Page runs_page(std::span<const RunSummary> runs);
+enum class RunColumns : uint8_t { all, brief };
+[[nodiscard]] Page runs_page(std::span<const RunSummary> runs, RunColumns columns = RunColumns::all);
 [[nodiscard]] Page record_summary(const Run& run, std::span<const Finding> findings);
 [[nodiscard]] Page gate_page(const Run& run, std::span<const GateCheck> checks);
 

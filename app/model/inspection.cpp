@@ -2,15 +2,32 @@
 
 #include <algorithm>
 
+#include "formats/triton_ir.hpp"
 #include "model/browse_pages.hpp"
 
 namespace kcache::model {
 namespace {
 
 const Entry* entry_with_code(const Snapshot& cache, const Entry& entry) {
+  if (const auto kernels = cache.users(entry, Kind::triton); entry.kind == Kind::triton_build && !kernels.empty())
+    return kernels.front();
   if (entry.kind != Kind::autograd && entry.kind != Kind::graph) return &entry;
   const auto below = cache.used(entry, entry.kind == Kind::graph ? Kind::wrapper : Kind::graph);
   return below.empty() ? nullptr : entry_with_code(cache, *below.front());
+}
+
+std::vector<Inspection::Stage> read_stages(const Snapshot& cache, const Entry& entry) {
+  const auto builds = entry.kind == Kind::triton ? cache.used(entry, Kind::triton_build) : std::vector{&entry};
+  std::vector<Inspection::Stage> stages;
+  for (const std::string name : {"ttir", "ttgir", "llir", "ptx", "amdgcn"}) {
+    const File* file = builds.empty() || builds.front()->kind != Kind::triton_build
+                           ? nullptr
+                           : builds.front()->file_ending("." + name);
+    if (!file) continue;
+    const std::string text = cache.root.read(file->path).value_or("");
+    stages.push_back({name, Code(text, Code::Language::ir), triton_origin_lines(text)});
+  }
+  return stages;
 }
 
 std::vector<Frame> frames_of(std::span<const FusedLine> lines) {
@@ -21,6 +38,7 @@ std::vector<Frame> frames_of(std::span<const FusedLine> lines) {
 
 Inspection::Inspection(SnapshotPtr snapshot, const Entry& entry, CommandFinder& finder)
     : cache(std::move(snapshot)), detail(describe(*cache, entry, finder)), page(detail_page(*cache, detail)) {
+  stages = read_stages(*cache, entry);
   const Entry* holder = entry_with_code(*cache, entry);
   const File* source = holder ? holder->source_file() : nullptr;
   if (!source) return;

@@ -26,6 +26,14 @@ struct Inspection {
   Code code;
   int first_line = 1;  // Where the code gets interesting, past its imports.
   std::optional<WrapperMap> map;
+
+  // Of a Triton kernel or build: its intermediate code, from the first to the last.
+  struct Stage {
+    std::string name;
+    Code code;
+    std::vector<int> origins;  // For each of its lines, that of the kernel's Python, or 0.
+  };
+  std::vector<Stage> stages;
 };
 
 }  // namespace kcache::model

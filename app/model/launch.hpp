@@ -8,8 +8,9 @@
 
 namespace kcache::model {
 
-enum class View : uint8_t { entries, source, problems, toolchain };
-inline constexpr auto view_names = std::to_array<std::string_view>({"entries", "source", "problems", "toolchain"});
+enum class View : uint8_t { overview, entries, source, problems, timeline, autotune, toolchain };
+inline constexpr auto view_names =
+    std::to_array<std::string_view>({"overview", "entries", "source", "problems", "timeline", "autotune", "toolchain"});
 
 // What the command line says about where to look, and where to start.
 struct Launch {
@@ -19,13 +20,16 @@ struct Launch {
   std::string run;
   std::string python = "python3";
   bool demo = false;
-  View view = View::entries;
+  std::optional<View> view;  // Nothing: the overview, or the entries if one is selected.
   std::string select;
 };
 
+// Throws when the cache that it names cannot be opened, so that no face starts for nothing.
+void check_launch(const Launch& launch);
+
 struct WindowOptions {
   fs::path screenshot;
-  bool is_light = false;
+  std::optional<bool> is_light;  // Nothing: as it was last time.
   std::optional<float> scale;
   int width = 1500;
   int height = 900;

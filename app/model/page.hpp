@@ -13,9 +13,9 @@ namespace kcache::model {
 enum class Tone : uint8_t { plain, dim, strong, accent, good, warn, bad, code };
 
 struct Link {
-  enum class To : uint8_t { nothing, entry, model_line, generated_line, run, compile };
+  enum class To : uint8_t { nothing, entry, model_line, generated_line, run, compile, table, search, kind, problems };
   To to = To::nothing;
-  std::string target;  // An entry's or a run's id, or a model file's recorded path.
+  std::string target;  // An entry's or a run's id, a model file's recorded path, or what to filter the entries by.
   int line = 0;
 };
 

@@ -1,24 +1,56 @@
 #include "model/session.hpp"
 
-#include <algorithm>
+#include "cache/scan.hpp"
+#include "sys/environment.hpp"
 
 namespace kcache::model {
+namespace {
 
-Session::Session(Launch launch, std::function<void()> wake)
-    : view(launch.view),
-      launch_(std::move(launch)),
-      tasks(std::move(wake), [this](std::string_view message) { status = {message, Tone::bad}; }) {
-  if (launch_.demo)
-    open_demo();
-  else if (!launch_.cache_dir.empty())
-    open(launch_.cache_dir);
-  else if (is_folder(pytorch_cache_folder()))
-    open(pytorch_cache_folder());
+bool is_trace(const fs::path& path) {
+  const Strings names = names_in(path, 64);
+  return is_file(path) ||
+         std::ranges::any_of(names, [](const std::string& name) { return name.starts_with(trace_log_prefix); });
 }
 
-void Session::open(const fs::path& folder) {
+}  // namespace
+
+Session::Session(Launch launch, std::function<void()> wake, Settings settings)
+    : view(launch.view.value_or(launch.select.empty() ? View::overview : View::entries)),
+      python(launch.python),
+      settings(std::move(settings)),
+      launch_(std::move(launch)),
+      wake_(std::move(wake)),
+      run_choice_{launch_.trace, launch_.run},
+      tasks(wake_, [this](std::string_view message) { status = {message, Tone::bad}; }) {
+  if (launch_.demo)
+    open_demo();
+  else if (!launch_.cache_dir.empty() || is_folder(pytorch_cache_folder()))
+    scan_in_background({folder_to_write(), launch_.source_root});
+  else if (!launch_.trace.empty())
+    scan_in_background({no_cache_.emplace().path(), launch_.source_root});
+}
+
+bool Session::poll() {
+  const bool has_news = tasks.poll();
+  const bool is_reading = tasks.running("scan") || tasks.running("analysis");
+  if (follower_ && !is_reading && !upkeep.proposal && now() >= next_scan_ && follower_->take_change())
+    scan_in_background(request_, "");
+  return has_news;
+}
+
+void Session::open(const fs::path& cache_or_trace) {
+  const std::string& typed = cache_or_trace.native();
+  const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : fs::absolute(cache_or_trace);
   status = {};
-  scan_in_background({folder, launch_.source_root});
+  if (!is_trace(path)) {
+    run_choice_ = {};
+    return scan_in_background({path, launch_.source_root});
+  }
+  run_choice_ = {path};
+  settings.remember(path);
+  follower_.reset();
+  go_to(View::overview);
+  scan_in_background(cache_ ? request_ : ScanRequest{no_cache_.emplace().path(), launch_.source_root});
 }
 
 void Session::open_demo() {
@@ -26,6 +58,7 @@ void Session::open_demo() {
   tasks.start("scan", "Copying the demo", [this](const Monitor&) -> Tasks::Finish {
     return [this, demo = std::make_shared<const Demo>()] {
       demo_ = demo;
+      run_choice_ = {demo->trace(), std::exchange(launch_.run, "")};
       scan_in_background(demo->request());
     };
   });
@@ -40,6 +73,10 @@ void Session::copy(std::string_view what, std::string text) {
   status = fmt::format("Copied {}.", what);
 }
 
+void Session::accept_prompt() {
+  if (const auto accepted = std::exchange(prompt, std::nullopt)) accepted->accept(*this, accepted->text);
+}
+
 std::string_view Session::why_busy() {
   return tasks.running(Activity::channel) ? "Wait for the work that is running, or cancel it." : "";
 }
@@ -49,11 +86,16 @@ fs::path Session::folder_to_write() const {
   return launch_.cache_dir.empty() ? pytorch_cache_folder() : fs::absolute(launch_.cache_dir);
 }
 
+std::string Session::title() const {
+  if (demo_ && request_.root == demo_->request().root) return "The demo cache (a scratch copy)";
+  return no_cache_ && request_.root == no_cache_->path() ? run_choice_.trace : request_.root;
+}
+
 void Session::start_activity(std::string title, std::function<Page(const Monitor&)> work) {
-  activity = {.title = title};
+  activity = {.title = Span(title).text};
   status = {};
   tasks.clear_output();
-  tasks.start(std::string(Activity::channel), std::move(title),
+  tasks.start(std::string(Activity::channel), title.substr(0, title.find(' ', 7)),
               [this, work = std::move(work)](const Monitor& monitor) -> Tasks::Finish {
                 return [this, report = work(monitor)] {
                   activity.report = report;
@@ -63,83 +105,69 @@ void Session::start_activity(std::string title, std::function<Page(const Monitor
               });
 }
 
-void Session::scan_in_background(ScanRequest request) {
-  tasks.start("scan", "Scanning", [this, request = std::move(request)](const Monitor& monitor) -> Tasks::Finish {
-    const SnapshotPtr cache = scan(request, monitor);
-    return [this, request, cache, stats = compute_stats(*cache)] {
-      request_ = {cache->root.path(), request.source_root};
-      adopt(cache, stats);
-    };
-  });
+void Session::compare_selection() {
+  const Entry* before = selection_.size() > 1 ? &(*cache_)[selection_[selection_.size() - 2]] : nullptr;
+  tasks.start("compare", "Comparing",
+              [this, cache = cache_, analysis = analysis_, before, after = focus()](const Monitor&) -> Tasks::Finish {
+                return [this, made = std::make_shared<const SideBySide>(
+                                  cache, before, *after, analysis ? analysis->run.get() : nullptr, commands_)] {
+                  comparison = made;
+                };
+              });
+}
+
+void Session::scan_in_background(ScanRequest request, std::string title) {
+  scan_start_ = now();
+  // When the same cache is read again, its map comes with it, so that the source view never blinks.
+  const bool is_again = cache_ && request.root == request_.root;
+  if (!is_again || !follower_) follower_.emplace(std::vector{request.root, run_choice_.trace}, wake_);
+  tasks.start("scan", title,
+              [this, request = std::move(request), is_again, title](const Monitor& monitor) -> Tasks::Finish {
+                const SnapshotPtr cache = scan(request, monitor);
+                const auto index = is_again ? std::make_shared<const ModelIndex>(*cache, monitor) : nullptr;
+                return [this, request, cache, index, title, stats = compute_stats(*cache)] {
+                  request_ = {cache->root.path(), request.source_root};
+                  if (!index && this->title() == request_.root) settings.remember(request_.root);
+                  if (!index) analysis_ = nullptr;
+                  source.set_index(cache, index);
+                  adopt(cache, stats);
+                  analyse(title.empty() ? "" : "Reading the runs");
+                };
+              });
 }
 
 void Session::adopt(SnapshotPtr cache, Stats stats) {
   Strings selected;
   for (const EntryIndex index : std::exchange(selection_, {})) selected.push_back((*cache_)[index].id);
+  const std::string row = cursor < list.rows().size() ? list.rows()[cursor].name() : "";
   cache_ = std::move(cache);
   stats_ = std::move(stats);
   list.show(cache_);
+  const auto same_row = std::ranges::find(list.rows(), row, &EntryList::Row::name);
+  if (same_row != list.rows().end()) cursor = same_row - list.rows().begin();
   doctor.list_problems(cache_);
-  source.set_index(nullptr, nullptr);
   select_first(selected);
   inspect_focus();
 
+  tasks.drop("index");
+  if (source.index()) return;
   tasks.start("index", "Mapping the model", [this, cache = cache_](const Monitor& monitor) -> Tasks::Finish {
     return
         [this, cache, index = std::make_shared<const ModelIndex>(*cache, monitor)] { source.set_index(cache, index); };
   });
 }
 
-// What was selected before a rescan; else what the command line named; else the first kernel, so that no pane is empty.
-void Session::select_first(const Strings& ids) {
-  for (const std::string& id : ids) {
-    if (const Entry* entry = cache_->find(id)) selection_.push_back(cache_->index_of(*entry));
-  }
-  if (const std::string wanted = std::exchange(launch_.select, ""); !wanted.empty()) {
-    const auto entry = select_entry(*cache_, wanted);
-    if (entry) return reveal(**entry);
-    status = {entry.error().what(), Tone::bad};
-  }
-  if (!selection_.empty()) return;
-  const auto first = std::ranges::min_element(list.rows(), {}, [](const EntryList::Row& row) {
-    return std::pair(!row.entry, !row.entry || !is_kernel(row.entry->kind));
-  });
-  if (first != list.rows().end() && first->entry) selection_ = {cache_->index_of(*first->entry)};
-}
-
-void Session::select(std::span<const Entry* const> entries, Selecting how) {
-  source.forget_model_line();
-  if (how == Selecting::only) selection_.clear();
-  for (const Entry* entry : entries) {
-    const EntryIndex index = cache_->index_of(*entry);
-    if (std::erase(selection_, index) == 0 || how != Selecting::toggle) selection_.push_back(index);
-  }
-  inspect_focus();
-}
-
-void Session::select_beside_model_line(const Entry& entry) {
-  reveal(entry);
-  inspect_focus();
-}
-
-void Session::reveal(const Entry& entry) {
-  selection_ = {cache_->index_of(entry)};
-  row_to_show = list.reveal(entry);
-}
-
-void Session::follow(const Link& link) {
-  if (!cache_) return;
-  if (link.to == Link::To::model_line) {
-    view = View::source;
-    if (const Entry* made = source.pick_model_line(link.target, link.line)) select_beside_model_line(*made);
-  } else if (link.to == Link::To::generated_line) {
-    view = View::source;
-    source.pick_code_line(link.line);
-  } else if (const Entry* entry = cache_->find(link.target)) {
-    if (view != View::source) view = View::entries;
-    source.forget_model_line();
-    select_beside_model_line(*entry);
-  }
+void Session::analyse(std::string title) {
+  tasks.start("analysis", std::move(title),
+              [this, cache = cache_, choice = run_choice_](const Monitor& monitor) -> Tasks::Finish {
+                return [this, analysis = std::make_shared<const Analysis>(cache, choice, monitor)] {
+                  analysis_ = analysis;
+                  timeline.show(analysis);
+                  autotune.show(analysis);
+                  // Following a job takes at most a fifth of the time.
+                  next_scan_ = now() + std::min<Moment::duration>(4 * (now() - scan_start_), std::chrono::minutes(1));
+                };
+              });
 }
 
 void Session::inspect_focus() {

@@ -8,6 +8,11 @@ namespace kcache::model {
 
 constexpr size_t max_output_bytes = 256 << 10;
 
+std::string Tasks::Task::progress_text() const {
+  if (total > 0) return fmt::format("{}: {} of {}", title, done.load(), total.load());
+  return done > 0 ? fmt::format("{}: {}", title, format_count(done, "file")) : title;
+}
+
 void Tasks::start(std::string channel, std::string title, Work work) {
   drop(channel);
   Task& task = tasks_.emplace_back();

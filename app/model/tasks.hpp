@@ -24,6 +24,8 @@ class Tasks {
     std::atomic<size_t> done = 0;
     std::atomic<size_t> total = 0;
 
+    // "Scanning: 1,200 files", "Recompile: 3 of 8"
+    [[nodiscard]] std::string progress_text() const;
     void cancel() { thread_.request_stop(); }
 
    private:

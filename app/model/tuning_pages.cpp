@@ -26,6 +26,14 @@ std::string format_milliseconds(double milliseconds) {
   return milliseconds < 999 ? fmt::format("{:.3g} ms", milliseconds) : format_duration(Seconds(milliseconds / 1000));
 }
 
+Line table_label(const AutotuneTable& table) {
+  const Choice* winner = table.winner();
+  const Span best = !winner ? Span("failed", Tone::bad)
+                            : Span(format_milliseconds(winner->milliseconds.value_or(0)),
+                                   winner->is_library_call ? Tone::warn : Tone::good);
+  return {{table.operation, Tone::strong}, best, {table.shapes, Tone::dim}};
+}
+
 Page verdict_page(const AutotuneTable& table) {
   Page page;
   page.paragraph({{table.operation, Tone::strong},

@@ -13,6 +13,9 @@ inline constexpr std::string_view no_tables_notice =
 
 [[nodiscard]] std::string format_milliseconds(double milliseconds);
 
+// For a list of tables: the operation, how it ended, and the shapes.
+[[nodiscard]] Line table_label(const AutotuneTable& table);
+
 // The winner against the library call, what tuning cost, and whether it is for this machine.
 [[nodiscard]] Page verdict_page(const AutotuneTable& table);
 [[nodiscard]] Table choices_table(const AutotuneTable& table, std::span<const Choice> choices);

@@ -63,6 +63,11 @@ void Upkeep::propose_repair(Scope scope) {
 
 bool Upkeep::is_planning() const { return session_.tasks.running(channel) != nullptr; }
 
+std::string_view Upkeep::why_not_ready() const {
+  if (is_planning()) return "The plan is being made.";
+  return !proposal || proposal->plan.steps.empty() ? "There is nothing to change." : "";
+}
+
 void Upkeep::confirm() {
   if (!proposal || is_planning() || proposal->plan.steps.empty()) return;
   session_.start_activity(proposal->verb, [cache = proposal->cache, plan = proposal->plan](const Monitor& monitor) {

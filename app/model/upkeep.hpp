@@ -29,6 +29,21 @@ struct PruneForm {
   bool only_selection = false;
 };
 
+struct PruneField {
+  const char* label;
+  const char* hint;
+  std::string PruneForm::* text;
+};
+inline constexpr auto prune_fields =
+    std::to_array<PruneField>({{"Not used for", "any time", &PruneForm::older_than},
+                               {"Keep at most", "any size, or 10G", &PruneForm::max_size},
+                               {"Keep at most these files", "any number", &PruneForm::max_files},
+                               {"Spare what was used within", "10m", &PruneForm::min_age}});
+inline constexpr auto prune_switches = std::to_array<std::pair<const char*, bool PruneForm::*>>(
+    {{"Unused kernels", &PruneForm::unused},
+     {"Triton's IR", &PruneForm::strip_ir},
+     {"Only within the selection", &PruneForm::only_selection}});
+
 // Evicting, pruning and repairing from an interactive face. The plan is made in the background and shown, and only
 // `confirm` changes anything.
 class Upkeep {
@@ -45,6 +60,7 @@ class Upkeep {
   void dismiss();
 
   [[nodiscard]] bool is_planning() const;
+  [[nodiscard]] std::string_view why_not_ready() const;  // Empty when `confirm` would act.
 
   std::optional<Proposal> proposal;
   PruneForm prune_form;

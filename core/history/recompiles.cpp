@@ -104,7 +104,12 @@ bool RecompileCause::brings_about(const FailedGuard& guard, const TracedCompile&
 }
 
 std::string RecompileCause::what_changed(const std::string& name) const {
-  const std::string dimension = fmt::format("`{}` dimension {}", name, guard_.dimension);
+  Strings names;
+  for (const auto& [source, dimension] : dimensions_) {
+    if (dimension == guard_.dimension && names.size() < 3)
+      names.push_back(fmt::format("`{}`", source_in_user_code(source)));
+  }
+  const std::string dimension = fmt::format("{} dimension {}", join(names, " and "), guard_.dimension);
   switch (guard_.sort) {
     case GuardSort::size: return fmt::format("{} went {}", dimension, series(values_));
     case GuardSort::small_size: return dimension + " became 0 or 1";

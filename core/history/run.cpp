@@ -9,14 +9,12 @@
 namespace kcache {
 namespace {
 
-constexpr std::string_view log_prefix = "dedicated_log_torch_trace_";
-
 bool is_log_name(std::string_view name) {
-  return name.starts_with(log_prefix) || name.ends_with(".log") || name.ends_with(".log.gz");
+  return name.starts_with(trace_log_prefix) || name.ends_with(".log") || name.ends_with(".log.gz");
 }
 
 std::string log_id(const fs::path& log) {
-  const std::string name = replace_all(log.filename().native(), log_prefix, "");
+  const std::string name = replace_all(log.filename().native(), trace_log_prefix, "");
   return name.substr(0, name.find(".log"));
 }
 
@@ -111,7 +109,7 @@ std::vector<fs::path> find_logs(const fs::path& trace) {
     }
   });
   // Beside logs that still have PyTorch's names, the others are the job's own.
-  const auto is_renamed = [](const fs::path& log) { return !log.filename().native().starts_with(log_prefix); };
+  const auto is_renamed = [](const fs::path& log) { return !log.filename().native().starts_with(trace_log_prefix); };
   if (!std::ranges::all_of(logs, is_renamed)) std::erase_if(logs, is_renamed);
   std::ranges::sort(logs);
   return logs;

@@ -7,6 +7,8 @@
 
 namespace kcache {
 
+inline constexpr std::string_view trace_log_prefix = "dedicated_log_torch_trace_";
+
 struct Run {
   std::string id;
   Moment started;

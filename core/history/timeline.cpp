@@ -11,6 +11,7 @@ namespace {
 using Bar = Timeline::Bar;
 
 constexpr size_t max_rows = 256;
+constexpr const char* compilers_title = "compilers";
 
 // On the first row from `depth` on that has room. Bars come in order of start.
 void place_bar(Timeline::Track& track, Bar bar, size_t depth = 0) {
@@ -25,7 +26,7 @@ bool repeats_parent(const Bar& bar, const Bar& parent) {
   return bar.phase == parent.phase.value_or(Phase::dynamo) && bar.length() > 0.9 * parent.length();
 }
 
-Timeline::Track process_track(const Trace& trace, const Journal* journal) {
+Timeline::Track process_track(const Trace& trace, const PhaseMap& phases) {
   std::vector<Bar> bars;
   for (const TracedCompile& compile : trace.compiles) bars.push_back({compile, compile_name(compile), {}, &compile});
   const size_t compile_count = bars.size();
@@ -33,7 +34,6 @@ Timeline::Track process_track(const Trace& trace, const Journal* journal) {
     if (!span.is_on_worker)
       bars.push_back({span, std::string(trim(span.name + " " + span.shapes)), phase_of_span(span.name)});
   }
-  const PhaseMap phases(trace, journal);
 
   Timeline::Track track{process_name(trace)};
   for (const Bar& bar : bars | std::views::take(compile_count)) place_bar(track, bar);
@@ -43,7 +43,7 @@ Timeline::Track process_track(const Trace& trace, const Journal* journal) {
     while (!around.empty() && !around.back().contains(bar)) around.pop_back();
     const Seconds middle = bar.start + bar.length() / 2;
     const auto owner = std::ranges::upper_bound(trace.compiles, middle, {}, &TracedCompile::start);
-    if (owner != trace.compiles.begin()) bar.compile = &*std::prev(owner);
+    if (owner != trace.compiles.begin() && middle <= std::prev(owner)->end) bar.compile = &*std::prev(owner);
 
     const auto stretch = std::ranges::upper_bound(phases.stretches(), middle, {}, &Interval::end);
     if (stretch != phases.stretches().end() && stretch->contains(bar)) bar.phase = stretch->phase;
@@ -67,7 +67,7 @@ Timeline::Track compiler_track(const Snapshot& cache, const Run& run) {
     }
   }
   std::ranges::stable_sort(bars, {}, &Bar::start);
-  Timeline::Track track{"compilers"};
+  Timeline::Track track{compilers_title};
   for (Bar& bar : bars) place_bar(track, std::move(bar));
   return track;
 }
@@ -87,8 +87,11 @@ std::string_view outcome_name(const TracedCompile& compile) {
 
 Timeline lay_out(const Snapshot& cache, const Run& run) {
   Timeline timeline;
-  for (const Trace& trace : run.traces)
-    timeline.tracks.push_back(process_track(trace, run.journal ? &*run.journal : nullptr));
+  for (const Trace& trace : run.traces) {
+    const PhaseMap phases(trace, run.journal ? &*run.journal : nullptr);
+    timeline.tracks.push_back(process_track(trace, phases));
+    for (const TracedCompile& compile : trace.compiles) timeline.phases[&compile] = phases.within(compile);
+  }
   timeline.tracks.push_back(compiler_track(cache, run));
   std::erase_if(timeline.tracks, [](const Timeline::Track& track) { return track.rows.empty(); });
 
@@ -111,7 +114,7 @@ std::string chrome_trace(const Timeline& timeline) {
     for (const auto [depth, row] : std::views::enumerate(track.rows)) {
       for (const Bar& bar : row) {
         // A viewer nests what shares a thread, so only spans do.
-        const bool is_span = bar.phase && bar.compile;
+        const bool is_span = bar.phase && track.title != compilers_title;
         Json event{{"name", bar.name},
                    {"cat", bar.phase ? name_of(*bar.phase) : "compile"},
                    {"ph", "X"},

@@ -24,6 +24,7 @@ struct Timeline {
 
   std::vector<Track> tracks;
   Seconds length{};
+  std::unordered_map<const TracedCompile*, PhaseTimes> phases;
 };
 
 // It points into the run.

@@ -12,6 +12,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include <memory>
 #include "sys/parallel.hpp"
 
 namespace kcache {
@@ -48,6 +49,16 @@ Listing list_directory(int root, std::string path, Strings& subdirectories) {
 }
 
 }  // namespace
+
+Strings names_in(const fs::path& path, size_t limit) {
+  const Fd fd = open_unnoticed(AT_FDCWD, path.c_str(), O_DIRECTORY);
+  const std::unique_ptr<DIR, int (*)(DIR*)> directory(fd ? fdopendir(dup(fd.get())) : nullptr, closedir);
+  Strings names;
+  while (const dirent* item = directory && names.size() < limit ? readdir(directory.get()) : nullptr) {
+    if (!is_one_of(item->d_name, {".", ".."})) names.emplace_back(item->d_name);
+  }
+  return names;
+}
 
 Result<Folder> Folder::open(const fs::path& path) {
   Fd fd = open_unnoticed(AT_FDCWD, path.c_str(), O_DIRECTORY);

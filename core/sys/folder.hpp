@@ -24,6 +24,9 @@ struct Listing {
   std::string error;  // Why the directory could not be read, if so.
 };
 
+// Up to `limit` of the names in a directory, read without a trace. Empty for anything else.
+[[nodiscard]] Strings names_in(const fs::path& path, size_t limit);
+
 // An open folder that is looked at without a trace: no access time changes, and no link in it is followed.
 class Folder {
  public:

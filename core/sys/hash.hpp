@@ -26,6 +26,7 @@ class Sha256 {
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
 
+[[nodiscard]] std::string to_base64(std::string_view bytes);
 [[nodiscard]] std::string to_hex(const Digest& digest);
 [[nodiscard]] inline std::string sha256_hex(std::string_view bytes) { return to_hex(Sha256().add(bytes).finish()); }
 

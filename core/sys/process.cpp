@@ -103,6 +103,9 @@ class TetheredGroup {
   std::expected<pid_t, int> leader_;
 };
 
+// In a program with threads, another may take the signal that a child has ended.
+constexpr timespec child_check_interval{.tv_nsec = 100'000'000};
+
 // Takes what the pipes have, waiting up to `timeout_ms` for it. False when they had nothing.
 bool take_output(std::array<pollfd, 2>& pipes, ProcessResult& result, const Monitor& monitor, int timeout_ms) {
   if (poll(pipes.data(), pipes.size(), timeout_ms) <= 0) return false;
@@ -195,7 +198,7 @@ Result<int> run_in_foreground(const Strings& argv, const Values& environment) {
   while (error == 0 && waitpid(pid, &status, WNOHANG) == 0) {
     // What a terminal sends, such as Ctrl-C, has reached the program too.
     siginfo_t info{};
-    const int signal = sigwaitinfo(&handled, &info);
+    const int signal = sigtimedwait(&handled, &info, &child_check_interval);
     if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid, signal);
   }
   for (const timespec at_once{}; sigtimedwait(&handled, nullptr, &at_once) > 0;) {
@@ -205,6 +208,14 @@ Result<int> run_in_foreground(const Strings& argv, const Values& environment) {
   errno = error;
   if (error != 0) return fail_errno("start", argv.front());
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+Result<> start_detached(const Strings& argv) {
+  const auto pid = spawn(argv, environment_with({}), {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}, getpgrp());
+  errno = pid ? 0 : pid.error();
+  if (!pid) return fail_errno("start", argv.front());
+  std::thread([child = *pid] { waitpid(child, nullptr, 0); }).detach();
+  return {};
 }
 
 std::optional<fs::path> find_program(std::string_view name) {

@@ -40,6 +40,9 @@ struct ProcessResult {
 // this process. Gives its status as a shell does, 128 plus the signal if one killed it.
 [[nodiscard]] Result<int> run_in_foreground(const Strings& argv, const Values& environment);
 
+// Starts a program on this process's streams, and leaves it to itself.
+Result<> start_detached(const Strings& argv);
+
 // As a shell would find it: on PATH, unless the name has a slash.
 [[nodiscard]] std::optional<fs::path> find_program(std::string_view name);
 

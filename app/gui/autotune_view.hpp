@@ -1,0 +1,10 @@
+#pragma once
+
+#include "model/session.hpp"
+
+namespace kcache::gui {
+
+// The list of timing tables, the chosen one's choices, and a plot of their time against a parameter.
+void draw_autotune(model::Session& session);
+
+}  // namespace kcache::gui

@@ -1,0 +1,27 @@
+#include "gui/comparison_view.hpp"
+
+#include "gui/page_view.hpp"
+#include "gui/theme.hpp"
+#include "gui/widgets.hpp"
+
+namespace kcache::gui {
+
+void ComparisonView::draw(model::Session& session) {
+  const std::shared_ptr<const model::SideBySide> comparison = session.comparison;
+  const auto summary = [&] {
+    panel("summary", {0, 0}, palette().panel, [&] {
+      title("Compared");
+      ImGui::SameLine(ImGui::GetContentRegionAvail().x - em(2.6F));
+      if (toggle_button("Close", false)) session.comparison = nullptr;
+      if (const auto link = draw_page(comparison->summary)) session.follow(*link);
+    });
+  };
+  const auto side = [&](size_t i) {
+    sides_.at(i).draw(comparison->sides[i].inspection.code, comparison->sides[i].differences);
+  };
+  split("comparison", Axis::vertical, session.settings.share("comparison", 0.4F), summary, [&] {
+    split("sides", Axis::horizontal, session.settings.share("sides", 0.5F), [&] { side(0); }, [&] { side(1); });
+  });
+}
+
+}  // namespace kcache::gui

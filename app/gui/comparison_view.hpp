@@ -1,0 +1,17 @@
+#pragma once
+
+#include "gui/code_view.hpp"
+#include "model/session.hpp"
+
+namespace kcache::gui {
+
+// What differs between two entries, above their code.
+class ComparisonView {
+ public:
+  void draw(model::Session& session);
+
+ private:
+  std::array<CodeView, 2> sides_;
+};
+
+}  // namespace kcache::gui

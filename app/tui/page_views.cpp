@@ -1,0 +1,75 @@
+// The views that are one or two pages: overview, problems and toolchain.
+
+#include "tui/view.hpp"
+
+namespace kcache::tui {
+namespace {
+
+using TitledPage = std::pair<std::string, model::Page>;
+
+// A second page stands beside the first where there is room, and else follows it.
+class PagesView : public View {
+ public:
+  using Pages = std::function<std::vector<TitledPage>(model::Session&)>;
+  PagesView(model::Session& session, Pages pages)
+      : View(session), pages_(std::move(pages)), panes_{PagePane(session), PagePane(session)} {}
+
+  void draw(Canvas& canvas, Area area) override {
+    std::vector<TitledPage> pages = pages_(session);
+    if (pages.size() > 1 && area.width < wide_width) {
+      pages.front().second.heading(pages.back().first);
+      pages.front().second.append(pages.back().second);
+      pages.pop_back();
+    }
+    pane_count = static_cast<int>(pages.size());
+    focus = std::min(focus, pane_count - 1);
+    for (int i = 0; i < pane_count; ++i)
+      panes_.at(i).draw(canvas, i + 1 < pane_count ? canvas.take_column(area, area.width * 11 / 20) : area,
+                        pages[i].second, pages[i].first, focus == i);
+  }
+
+  bool take(const Key& key) override { return panes_.at(focus).take(key); }
+  [[nodiscard]] std::vector<std::pair<Key, std::string>> hints() const override {
+    return {{"Enter", "Follow or copy"}};
+  }
+
+ private:
+  Pages pages_;
+  std::array<PagePane, 2> panes_;
+};
+
+model::Page page_of(const model::Notice& notice) {
+  model::Page page;
+  page.paragraph({{notice.title, model::Tone::strong}, {notice.explanation, model::Tone::dim}});
+  return page;
+}
+
+}  // namespace
+
+std::unique_ptr<View> make_overview(model::Session& session) {
+  return std::make_unique<PagesView>(session, [](model::Session& it) -> std::vector<TitledPage> {
+    model::Page costs = it.analysis()->costs;
+    costs.gap();
+    costs.append(it.analysis()->size_table);
+    return {{"What happened", it.analysis()->answers}, {"What it cost", costs}};
+  });
+}
+
+std::unique_ptr<View> make_problems(model::Session& session) {
+  return std::make_unique<PagesView>(session, [](model::Session& it) {
+    std::vector<TitledPage> pages;
+    if (it.doctor.explanation) pages.emplace_back("In the log", *it.doctor.explanation);
+    pages.emplace_back("In this cache", it.doctor.problems.value_or(page_of(model::no_cache_for_problems)));
+    return pages;
+  });
+}
+
+std::unique_ptr<View> make_toolchain(model::Session& session) {
+  return std::make_unique<PagesView>(session, [](model::Session& it) -> std::vector<TitledPage> {
+    if (!it.doctor.has_probed()) it.doctor.run_probes({.cache = it.folder_to_write(), .python = it.python});
+    return {{"Will compiles work on this machine?",
+             model::why_no_probes(it).transform(page_of).value_or(it.doctor.toolchain.value_or(model::Page()))}};
+  });
+}
+
+}  // namespace kcache::tui

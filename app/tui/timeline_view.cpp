@@ -1,0 +1,107 @@
+#include <cmath>
+
+#include "model/cells.hpp"
+#include "tui/view.hpp"
+
+namespace kcache::tui {
+namespace {
+
+Style style_of_bar(const Timeline::Bar& bar) {
+  using ftxui::Color;
+  constexpr std::array colours{Color::Blue,      Color::Magenta,     Color::Cyan,     Color::BlueLight,
+                               Color::Green,     Color::YellowLight, Color::RedLight, Color::GrayLight,
+                               Color::GrayLight, Color::GrayLight};
+  static_assert(colours.size() == phase_names.size());
+  const Color colour = bar.phase ? Color(colours.at(std::to_underlying(*bar.phase)))
+                                 : style_of(model::outcome_cell(outcome_name(*bar.compile)).tone).colour;
+  return {.colour = colour, .is_inverted = true};
+}
+
+class TimelineView : public View {
+ public:
+  explicit TimelineView(model::Session& session) : View(session), detail_(session) { pane_count = 2; }
+
+  void draw(Canvas& canvas, Area area) override {
+    const model::TimelineState& timeline = session.timeline;
+    const auto lane_count = static_cast<int>(timeline.lanes().size());
+    Area chart = area.take_top(std::min(lane_count + 2, area.height * 3 / 5));
+    canvas.title(chart, session.analysis()->run->title(), focus == 0);
+    draw_ruler(canvas, chart.take_top(1));
+    if (std::exchange(shown_selection_, timeline.selected()) != timeline.selected())
+      lanes_.move_to(static_cast<int>(timeline.selected_lane()));
+    lanes_.draw(canvas, chart, lane_count,
+                [&](Area row, int index) { draw_lane(canvas, row, timeline.lanes()[index]); });
+    canvas.mouse.on_wheel(chart, [this](int step) { session.timeline.zoom(step < 0 ? 1.3 : 1 / 1.3); });
+    detail_.draw(canvas, area, timeline.detail(), model::bar_label(*timeline.selected()), focus == 1);
+  }
+
+  bool take(const Key& key) override {
+    if (focus == 1) return detail_.take(key);
+    if (key == "left" || key == "right")
+      session.timeline.step_along(key == "left" ? -1 : 1);
+    else if (key == "up" || key == "down")
+      session.timeline.step_across(key == "up" ? -1 : 1);
+    else if (key == "enter")
+      session.follow(session.timeline.link());
+    else
+      return false;
+    return true;
+  }
+
+  [[nodiscard]] std::vector<std::pair<Key, std::string>> hints() const override { return {{"Enter", "Its entry"}}; }
+
+ private:
+  static constexpr int label_width = 14;
+
+  [[nodiscard]] int column_at(const Area& row, Seconds time) const {
+    const Interval& window = session.timeline.window();
+    return row.x + static_cast<int>(std::clamp((time - window.start) / window.length(), 0.0, 1.0) * row.width);
+  }
+
+  void draw_ruler(Canvas& canvas, Area row) const {
+    row.take_left(label_width);
+    row.take_right(1);
+    for (const auto& [time, label] : session.timeline.ticks(row.width / 10)) {
+      Area rest = row;
+      rest.take_left(column_at(row, time) - row.x);
+      if (std::cmp_greater(rest.width, label.size())) canvas.put(rest, "▏" + label, style_of(model::Tone::dim));
+    }
+  }
+
+  void draw_lane(Canvas& canvas, Area row, const model::TimelineState::Lane& lane) {
+    const Area label = row.take_left(label_width);
+    if (lane.is_first) canvas.put_fitted(label, {lane.track->title, model::Tone::strong});
+    const auto draw_bar = [&](const Timeline::Bar& bar) {
+      const bool is_selected = &bar == session.timeline.selected();
+      const int start = column_at(row, bar.start);
+      Area cells{start, row.y, std::min(std::max(column_at(row, bar.end) - start, 1), row.x + row.width - start), 1};
+      canvas.mouse.on_click(cells, [this, track = lane.track, &bar] {
+        focus = 0;
+        session.timeline.select(*track, bar);
+      });
+      // The selected bar is the one that is not filled.
+      const Style style = is_selected ? Style{.is_bold = true, .is_underlined = true} : style_of_bar(bar);
+      if (bar.length() * row.width * 2 < session.timeline.window().length() && !is_selected)
+        return canvas.fill(cells, "▏", {style.colour});
+      canvas.fill(cells, " ", style);
+      canvas.put(cells, (is_selected ? "▶" : "▏") + model::bar_label(bar), style);
+    };
+    // Long bars come last, so that a sliver does not hide their first letter; the selected one after them.
+    std::vector<const Timeline::Bar*> bars;
+    for (const Timeline::Bar& bar : session.timeline.in_sight(*lane.row)) bars.push_back(&bar);
+    std::ranges::sort(bars, {}, [&](const Timeline::Bar* bar) {
+      return std::pair(bar == session.timeline.selected(), bar->length());
+    });
+    for (const Timeline::Bar* bar : bars) draw_bar(*bar);
+  }
+
+  ListPane lanes_;
+  PagePane detail_;
+  const Timeline::Bar* shown_selection_ = nullptr;
+};
+
+}  // namespace
+
+std::unique_ptr<View> make_timeline(model::Session& session) { return std::make_unique<TimelineView>(session); }
+
+}  // namespace kcache::tui
