@@ -35,11 +35,17 @@ class PageDrawer {
     for (const Span& span : paragraph.spans) {
       const ScopedFont font(span.tone);
       float gap = em(0.5F);
-      for (const std::string_view word : kcache::split(span.text, ' ')) {
+      // Code between backticks gets a colour in their place.
+      const bool has_code = span.tone != Tone::code && std::ranges::count(span.text, '`') % 2 == 0;
+      bool is_in_code = false;
+      for (const std::string_view written : kcache::split(span.text, ' ')) {
+        const auto ticks = has_code ? std::ranges::count(written, '`') : 0;
+        const bool is_code = std::exchange(is_in_code, is_in_code != (ticks % 2 == 1)) || ticks > 0;
+        const std::string word = ticks > 0 ? replace_all(written, "`", "") : std::string(written);
         if (!std::exchange(is_first, false) && ImGui::GetItemRectMax().x + gap + text_width(word) <= right_edge)
           ImGui::SameLine(0, gap);
         ImGui::PushTextWrapPos();
-        text(word, colour_of(span.tone));
+        text(word, is_code ? palette().syntax.at(std::to_underlying(Syntax::type)) : colour_of(span.tone));
         ImGui::PopTextWrapPos();
         follow(span);
         gap = text_width(" ");

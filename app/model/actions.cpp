@@ -201,6 +201,16 @@ void run_probes(Session& session) {
   session.go_to(View::toolchain);
 }
 
+std::string_view needs_findings(Session& session) {
+  return session.analysis() && !session.analysis()->all_answers.blocks().empty() ? needs_idle(session)
+                                                                                 : "There are none.";
+}
+
+void show_findings(Session& session) {
+  session.tasks.clear_output();
+  session.activity = {"All findings", session.analysis()->all_answers};
+}
+
 void cancel_work(Session& session) {
   for (Tasks::Task& task : session.tasks.all()) {
     if (!task.title.empty()) task.cancel();
@@ -247,7 +257,7 @@ constexpr auto table = std::to_array<Action>({
     {"Copy as Markdown", 'M', [](Session& session) -> std::string_view { return session.doctor.toolchain ? "" : "Run the probes first."; },
      [](Session& session) { session.copy("the report", session.doctor.toolchain_markdown); }, View::toolchain},
 
-    {"Explain the run", 'W', needs_idle, [](Session& session) { run_command(session, "why"); }, View::overview},
+    {"All findings", 'W', needs_findings, show_findings, View::overview},
     {"Record a run…", 'N', needs_no_activity, [](Session& session) { offer_command(session, "record -- python "); }, View::overview},
     {"Run a command…", '!', needs_no_activity, [](Session& session) { offer_command(session, ""); }},
     {"Check the run as CI would…", 0, needs_run, [](Session& session) { offer_command(session, "check --expect-warm"); }},

@@ -63,7 +63,7 @@ std::vector<Finding> top_findings(const Snapshot& cache, const Stats& stats, std
 
 void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run) {
   const Entry* entry = cache.find(finding.entry);
-  const bool is_fault = !finding.cost || !finding.log.empty();
+  const bool is_fault = entry && !finding.cost;
   Line links{place_cell({finding.model_file, finding.model_line})};
   if (entry && has_run && finding.cost)
     links.emplace_back("› its compile", Tone::accent, Link{Link::To::compile, entry->id});
@@ -76,7 +76,7 @@ void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run
     links.emplace_back("› the error and its remedy", Tone::accent, Link{Link::To::problems});
     finding.remedy.clear();
   }
-  finding.evidence.clear();
+  if (is_fault || finding.log.empty()) finding.evidence.clear();
   finding.file.clear();
   add_finding(page, finding);
   if (std::ranges::any_of(links, [](const Span& link) { return !link.text.empty(); })) page.paragraph(std::move(links));
@@ -84,14 +84,19 @@ void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run
 
 std::vector<SizeTile> size_tiles(const Snapshot& cache, const Stats& stats) {
   std::vector<SizeTile> tiles;
-  for (const auto& [function, total] : stats.functions)
-    tiles.push_back({function->file, function->label, total.bytes, {Link::To::search, function->label}});
-  std::map<Kind, uint64_t> rest;
-  for (const Entry& entry : cache.entries) rest[entry.kind] += entry.function ? 0 : entry.bytes;
-  for (const auto& [kind, bytes] : rest) {
+  // One or two functions alone would say nothing, so they are divided by kind.
+  const bool has_few = stats.functions.size() <= 2;
+  std::map<std::pair<std::optional<uint32_t>, Kind>, uint64_t> parts;
+  for (const Entry& entry : cache.entries)
+    parts[{entry.function, entry.function && !has_few ? Kind::other : entry.kind}] += entry.bytes;
+  for (const auto& [part, bytes] : parts) {
+    const auto& [function, kind] = part;
+    const ModelFunction owner = function ? cache.functions[*function] : ModelFunction{.label = "no function"};
+    const Link link = function ? Link{Link::To::search, owner.label} : Link{Link::To::kind, std::string(name_of(kind))};
     if (bytes > 0)
-      tiles.push_back(
-          {"", fmt::format("other {}", name_of(kind)), bytes, {Link::To::kind, std::string(name_of(kind))}});
+      tiles.push_back({owner.file,
+                       function && !has_few ? owner.label : fmt::format("{} of {}", name_of(kind), owner.label), bytes,
+                       link});
   }
   std::map<std::string, uint64_t> file_bytes;
   for (const SizeTile& tile : tiles) file_bytes[tile.file] += tile.bytes;
@@ -135,10 +140,12 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
   }
   for (const Finding& finding : findings | std::views::take(max_answers))
     add_answer(answers, *cache, finding, run != nullptr);
+  for (const Finding& finding : findings | std::views::take(100))
+    add_answer(all_answers, *cache, finding, run != nullptr);
   answers.gap();
   if (findings.empty()) answers.paragraph({{"Nothing failed, and nothing was compiled twice.", Tone::good}});
   if (findings.size() > max_answers)
-    answers.note(fmt::format("and {} more, which \"Explain the run\" (W) lists", findings.size() - max_answers));
+    answers.note(fmt::format("and {} more, which \"All findings\" (W) lists", findings.size() - max_answers));
   if (!run) {
     answers.note("A recorded run adds guards, graph breaks, every phase and the timeline:");
     answers.verbatim(how_to_record, Tone::accent);
@@ -150,8 +157,8 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
     costs.table(table);
   }
   if (runs.size() > 1) {
-    costs.gap();
-    costs.append(runs_page(std::span(runs).last(std::min<size_t>(runs.size(), 4)), RunColumns::brief));
+    answers.gap();
+    answers.append(runs_page(std::span(runs).last(std::min<size_t>(runs.size(), 4)), RunColumns::brief));
   }
 
   std::vector<SizeTile> largest = sizes;

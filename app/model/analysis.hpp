@@ -27,6 +27,7 @@ struct Analysis {
   std::vector<SizeTile> sizes;  // By file, and the largest first.
 
   Page answers;  // The headline, and the findings that matter most.
+  Page all_answers;
   Page costs;
   Page size_table;
 };

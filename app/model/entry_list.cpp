@@ -9,6 +9,7 @@ namespace {
 
 // A group with more starts closed, or it would push all others off the screen.
 constexpr size_t max_roots_of_open_group = 30;
+constexpr size_t max_open_graphs = 4;
 
 // An autograd record hangs under its graph, and a graph's copies of builds are not shown twice.
 bool is_parent(const Entry& parent, const Entry& child) {
@@ -123,7 +124,9 @@ void EntryList::make_groups() {
   groups_.clear();
   if (!cache_) return;
   std::map<std::string, Group> by_title;
+  graph_counts_.assign(cache_->functions.size(), 0);
   for (const Entry& entry : cache_->entries) {
+    if (entry.kind == Kind::graph && entry.function) ++graph_counts_[*entry.function];
     const Entry* top = &entry;
     while (const Entry* parent = first_parent(*cache_, *top)) top = parent;
     Group& group = by_title[group_title(*cache_, *top)];
@@ -217,7 +220,8 @@ std::vector<EntryIndex> EntryList::sorted(std::vector<EntryIndex> entries) const
 }
 
 bool EntryList::is_open(const Entry& entry) const {
-  return (entry.kind == Kind::graph || entry.kind == Kind::wrapper) != toggled_.contains(entry.id);
+  const bool is_one_of_few = !entry.function || graph_counts_[*entry.function] <= max_open_graphs;
+  return (entry.kind == Kind::wrapper || (entry.kind == Kind::graph && is_one_of_few)) != toggled_.contains(entry.id);
 }
 
 bool EntryList::is_open(const Group& group) const {

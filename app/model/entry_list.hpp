@@ -71,6 +71,7 @@ class EntryList {
   SnapshotPtr cache_;
   Settings settings_;
   std::vector<Group> groups_;
+  std::vector<size_t> graph_counts_;  // By function.
   std::deque<Group> repeats_;
   std::set<std::string, std::less<>> toggled_;  // Ids and titles of what is not folded as by default.
   std::vector<Row> rows_;

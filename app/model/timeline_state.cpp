@@ -30,10 +30,10 @@ void TimelineState::show(AnalysisPtr analysis) {
   lanes_.clear();
   if (is_fitted) fit();
 
-  // Else the longest bar, which is the slowest compile.
+  // The same bar, or else the slowest compile.
   std::pair<const Timeline::Track*, const Timeline::Bar*> best{};
   const auto rank = [&](const Timeline::Bar& bar) {
-    return std::pair(bar.start == before.start && bar.name == before.name, bar.length());
+    return std::tuple(bar.start == before.start && bar.name == before.name, !bar.phase, bar.length());
   };
   for (const Timeline::Track& track : analysis_->timeline.tracks) {
     for (const Timeline::Bar& bar : track.rows | std::views::join) {

@@ -63,9 +63,8 @@ void Dialogs::draw_plan(Canvas& canvas, const model::Proposal& proposal) {
   Area buttons = inside.take_bottom(1);
   inside.take_bottom(1);
   page_.draw_content(canvas, inside, page, false);
-  const std::string_view obstacle = session_.upkeep.why_not_ready();
-  const model::Span confirm = obstacle.empty() ? model::Span(fmt::format("[y] {} now", proposal.verb), Tone::warn)
-                                               : model::Span(obstacle, Tone::dim);
+  const model::Span confirm(fmt::format("[y] {} now", proposal.verb),
+                            session_.upkeep.why_not_ready().empty() ? Tone::warn : Tone::dim);
   canvas.mouse.on_click(canvas.put(buttons, confirm), [this] { session_.upkeep.confirm(); });
   buttons.take_left(3);
   canvas.mouse.on_click(canvas.put(buttons, "[Esc] Cancel", {}), [this] { session_.upkeep.dismiss(); });

@@ -110,6 +110,10 @@ Change tensor_change(std::string_view name, const KeyPart& before, const KeyPart
   if (field == fields.end()) return change;
 
   const auto shown = [&](const std::string& value) {
+    if (*field == "device" && value.contains('\'')) {
+      const std::string_view index = text_between(value, "index=", ")");
+      return fmt::format("{}{}{}", text_between(value, "'", "'"), index.empty() ? "" : ":", index);
+    }
     return *field == "shape" ? std::string(text_between(value, "(", "])")) + "]" : value;
   };
   return {Change::Sort::input,       fmt::format("{}.{}", name, *field),         shown(old_fields[*field]),

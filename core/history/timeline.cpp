@@ -22,8 +22,8 @@ void place_bar(Timeline::Track& track, Bar bar, size_t depth = 0) {
 }
 
 // A span that fills the one around it, in the same phase, says nothing new: PyTorch has ten such in each compile.
-bool repeats_parent(const Bar& bar, const Bar& parent) {
-  return bar.phase == parent.phase.value_or(Phase::dynamo) && bar.length() > 0.9 * parent.length();
+bool repeats_parent(const Bar& bar, const Interval& parent, std::optional<Phase> parent_phase) {
+  return bar.phase == parent_phase && bar.length() > 0.9 * parent.length();
 }
 
 Timeline::Track process_track(const Trace& trace, const PhaseMap& phases) {
@@ -48,7 +48,9 @@ Timeline::Track process_track(const Trace& trace, const PhaseMap& phases) {
     const auto stretch = std::ranges::upper_bound(phases.stretches(), middle, {}, &Interval::end);
     if (stretch != phases.stretches().end() && stretch->contains(bar)) bar.phase = stretch->phase;
     if (!bar.phase) bar.phase = around.empty() ? Phase::dynamo : around.back().phase;
-    if (!around.empty() && repeats_parent(bar, around.back())) continue;
+    if (around.empty() ? bar.compile && repeats_parent(bar, *bar.compile, Phase::dynamo)
+                       : repeats_parent(bar, around.back(), around.back().phase))
+      continue;
     place_bar(track, bar, first_row + around.size());
     around.push_back(bar);
   }
