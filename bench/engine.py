@@ -17,7 +17,6 @@ def ask(root: Path, *arguments: object) -> Any:  # noqa: ANN401
 
 
 def run(scratch: Path) -> None:
-    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     root, own = scratch / "cache", scratch / "own"
     job = {"TORCHINDUCTOR_CACHE_DIR": str(root), "TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
     subprocess.run([sys.executable, PROJECT / "assets/demo/steps.py", "cpu", "train"], env=os.environ | job, check=True)

@@ -10,7 +10,8 @@ import sys
 from pathlib import Path
 
 DEMO = Path(__file__).resolve().parent.parent / "build/share/kcache/demo/cache"
-NAME = re.compile(rb"((?:[a-z2-7]{2}/)?[acf][a-z2-7]{51}|[A-Z2-7]{52})")
+# In a pickle, the byte before a name is its length, which reads as "4".
+NAME = re.compile(rb"((?:[a-z2-7]{2}/)?[acf][a-z2-7]{51}|[A-Z2-7]{52}(?![A-Z2-7]))")
 IMPORT = b"import triton.language as tl\n"  # In every Triton module and GPU wrapper, with room for a copy's number.
 
 

@@ -1,20 +1,24 @@
 """Run the benchmarks, or those that are named, and print their figures as Markdown. See docs/performance.md."""
 
+import os
 import sys
 import tempfile
 from pathlib import Path
 
 import browse
 import engine
+import faces
 import probes
+import record
 
-BENCHMARKS = {"browse": browse.run, "engine": engine.run, "probes": probes.run}
+BENCHMARKS = {"browse": browse.run, "engine": engine.run, "probes": probes.run, "record": record.run, "faces": faces.run}
 
 
 def main() -> None:
     names = sys.argv[1:] or list(BENCHMARKS)
     if unknown := set(names) - BENCHMARKS.keys():
         sys.exit(f"there is no benchmark {', '.join(sorted(unknown))}; there are {', '.join(BENCHMARKS)}")
+    os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"  # For its compiler and ccache.
     print("| What | Time | Beside | Its time | Ratio | Peak memory |\n|---|---|---|---|---|---|")
     for name in names:
         with tempfile.TemporaryDirectory(prefix="kcache-bench-") as scratch:

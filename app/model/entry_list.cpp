@@ -63,6 +63,24 @@ void EntryList::set(Settings settings) {
   make_rows();
 }
 
+std::function<std::shared_ptr<EntryList>()> EntryList::set_later(Settings settings) {
+  settings_ = std::move(settings);
+  auto arranged = std::make_shared<EntryList>();
+  std::tie(arranged->cache_, arranged->settings_, arranged->groups_, arranged->graph_counts_, arranged->toggled_) =
+      std::tie(cache_, settings_, groups_, graph_counts_, toggled_);
+  arranged->revision_ = revision_++;
+  return [arranged] {
+    arranged->make_rows();
+    return arranged;
+  };
+}
+
+bool EntryList::replace(EntryList&& arranged) {
+  if (arranged.revision_ != revision_) return false;
+  *this = std::move(arranged);
+  return true;
+}
+
 void EntryList::toggle(const Row& row) {
   const std::string name = row.name();
   if (toggled_.erase(name) == 0) toggled_.insert(name);
@@ -80,7 +98,7 @@ std::optional<size_t> EntryList::reveal(const Entry& entry) {
     if (!is_open(*parent)) toggle({.entry = parent});
     top = parent;
   }
-  const auto group = std::ranges::find(groups_, group_title(*cache_, *top), &Group::title);
+  const auto group = std::ranges::find(*groups_, group_title(*cache_, *top), &Group::title);
   if (!is_open(*group)) toggle({.group = &*group});
   for (const Entry* step = &entry; step && !row_of_entry(); step = first_parent(*cache_, *step)) {
     const auto hides_it = [&](const Group& repeat) {
@@ -121,7 +139,6 @@ std::array<Span, EntryList::column_titles.size()> EntryList::cells(const Row& ro
 }
 
 void EntryList::make_groups() {
-  groups_.clear();
   if (!cache_) return;
   std::map<std::string, Group> by_title;
   graph_counts_.assign(cache_->functions.size(), 0);
@@ -133,13 +150,13 @@ void EntryList::make_groups() {
     if (top == &entry) group.roots.push_back(cache_->index_of(entry));
     group.total.add(entry);
   }
-  for (auto& [title, group] : by_title) {
-    group.title = title;
-    groups_.push_back(std::move(group));
-  }
+  for (auto& [title, group] : by_title) group.title = title;
+  groups_ =
+      std::make_shared<std::vector<Group>>(std::from_range, by_title | std::views::values | std::views::as_rvalue);
 }
 
 void EntryList::make_rows() {
+  ++revision_;
   rows_.clear();
   repeats_.clear();
   if (!cache_) return;
@@ -151,7 +168,7 @@ void EntryList::make_rows() {
 
   // The user's functions come first, and within them the groups sort like entries with their totals.
   std::vector<std::pair<Entry, const Group*>> order;
-  for (const Group& group : groups_) {
+  for (const Group& group : *groups_) {
     Entry summary{.name = group.title,
                   .function = (*cache_)[group.roots.front()].function,
                   .bytes = group.total.bytes,

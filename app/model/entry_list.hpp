@@ -43,6 +43,10 @@ class EntryList {
 
   void show(SnapshotPtr cache);
   void set(Settings settings);
+  // `set` in two steps, of which the second may run on any thread: this takes the settings and keeps its rows, and
+  // gives what makes the list to `replace` it with.
+  [[nodiscard]] std::function<std::shared_ptr<EntryList>()> set_later(Settings settings);
+  bool replace(EntryList&& arranged);  // Unless this has changed since.
   void toggle(const Row& row);
 
   // Opens the tree down to an entry. Gives its row, unless a filter hides it.
@@ -70,7 +74,8 @@ class EntryList {
 
   SnapshotPtr cache_;
   Settings settings_;
-  std::vector<Group> groups_;
+  size_t revision_ = 0;
+  std::shared_ptr<const std::vector<Group>> groups_;
   std::vector<size_t> graph_counts_;  // By function.
   std::deque<Group> repeats_;
   std::set<std::string, std::less<>> toggled_;  // Ids and titles of what is not folded as by default.

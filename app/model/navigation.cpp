@@ -57,9 +57,17 @@ void Session::reveal(const Entry& entry) {
 }
 
 void Session::arrange(EntryList::Settings arrangement) {
-  list.set(std::move(arrangement));
-  cursor = 0;
-  move_cursor(0);
+  const auto take = [this](EntryList& arranged) {
+    if (!list.replace(std::move(arranged))) return;
+    cursor = 0;
+    move_cursor(0);
+  };
+  auto make = list.set_later(std::move(arrangement));
+  // A short list takes under a millisecond, and a key typed right after the filter then meets its rows.
+  if (!cache_ || cache_->entries.size() < 2000) return take(*make());
+  tasks.start("list", "", [take, make = std::move(make)](const Monitor&) -> Tasks::Finish {
+    return [take, arranged = make()] { take(*arranged); };
+  });
 }
 
 void Session::move_cursor(std::ptrdiff_t step) {

@@ -13,7 +13,8 @@ class Screen {
  public:
   explicit Screen(model::Launch launch);
   explicit Screen(const Workspace& work)
-      : Screen(model::Launch{.cache_dir = work.root(), .source_root = work / "project"}) {}
+      : Screen(model::Launch{.cache_dir = work.root(), .source_root = work / "project", .view = model::View::entries}) {
+  }
 
   [[nodiscard]] bool shows(std::string_view text) const { return find(text).has_value(); }
   void click(std::string_view text);
@@ -29,7 +30,7 @@ class Screen {
 
   std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_{ImGui::CreateContext(), ImGui::DestroyContext};
   model::Session session_;
-  gui::Shell shell_{session_, false};
+  gui::Shell shell_{session_};
   std::string text_;
   std::vector<ImVec2> places_;  // Of each byte of `text_`.
 };

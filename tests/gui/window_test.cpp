@@ -111,6 +111,71 @@ TEST_CASE("evicting, pruning and repairing show their plan, and change nothing u
   CHECK(screen.session().cache()->find(library.id)->state == State::unbuilt);
 }
 
+TEST_CASE("the overview leads from the slowest kernel to its model line, and from a finding to its compile") {
+  const Workspace work("demo");
+  Screen screen({.cache_dir = work.root(), .source_root = work / "project", .trace = work / "trace"});
+  const std::string slowest = work.json({"time", "--trace", work / "trace"})["kernels"].at(0)["name"];
+  screen.click(slowest.substr(0, 20));
+  CHECK(screen.session().focus()->name == slowest);
+  screen.click("Show source");
+  CHECK_FALSE(screen.session().source.model_highlight().lines.empty());
+
+  screen.type("[");
+  screen.type("[");
+  CHECK(screen.shows("mark_dynamic(logits, 0)"));
+  screen.click("compile›its wrapper");
+  CHECK(screen.session().view == model::View::timeline);
+  const Seconds before = screen.session().timeline.window().length();
+  screen.click("Zoom in");
+  CHECK(screen.session().timeline.window().length() < before);
+}
+
+TEST_CASE("a timing table sorts by a click on a header, and a choice leads to its kernel") {
+  const Workspace work("demo");
+  Screen screen({.cache_dir = work.root(), .view = model::View::autotune});
+  const model::AutotuneState& state = screen.session().autotune;
+  const std::string fastest = state.rows().rows.front()[1].text;
+  screen.click("Time▴");
+  CHECK(state.rows().rows.back()[1].text == fastest);
+  CHECK(state.rows().rows.front()[1].text != fastest);
+  screen.click("triton_mm");
+  CHECK(screen.session().focus()->name.starts_with("triton_mm"));
+  screen.type(":");
+  screen.type("its timing table");
+  screen.press(ImGuiKey_Enter);
+  CHECK(screen.session().view == model::View::autotune);
+}
+
+TEST_CASE("two graphs stand side by side, under what differs in their keys") {
+  const Workspace work("cpu-2.14");
+  Screen screen({.cache_dir = work.root(), .select = work.entry(Kind::graph, "token_odds").id});
+  screen.type("w");
+  REQUIRE(screen.session().comparison);
+  CHECK(screen.shows("the shape of input"));
+  screen.press(ImGuiKey_Escape);
+  CHECK_FALSE(screen.session().comparison);
+}
+
+TEST_CASE("a real window under Xvfb takes keys, and evicts after its preview") {
+  if (!find_program("xvfb-run") || !find_program("xdotool")) SKIP("Xvfb and xdotool are not installed");
+  const Workspace work("demo");
+  const Entry kernel = work.entry(Kind::triton, "per_fused_add_mean");
+  // Keys that come before the scan has ended are refused, so they are typed until they work.
+  const fs::path script = write_script(work / "user", R"(file=$1; shift
+"$@" &
+trap 'kill $!' EXIT
+for _ in {1..120}; do
+  [[ -e $file ]] || exit 0
+  xdotool mousemove 700 500 key d sleep 0.5 key y sleep 0.5
+done
+exit 1)");
+  const ProcessResult result =
+      work.run_program({"xvfb-run", "-a", "-s", "-screen 0 1500x900x24", script, work.file(kernel, ".py"),
+                        program("kcache-ui"), "--cache-dir", work.root(), "--select", kernel.id});
+  INFO(result.output());
+  CHECK(result.ok());
+}
+
 TEST_CASE("text that looks like a format or a label is drawn as it is") {
   const Workspace work;
   write_text(work.root() / "100%s%n##hidden", "x");
@@ -136,14 +201,18 @@ TEST_CASE("the real program draws a screenshot of each view and theme") {
   work.environment["LD_LIBRARY_PATH"] = mesa / "lib";
 
   std::set<std::string> pictures;
-  for (const auto& [view, theme] : {std::pair{"entries", "dark"}, {"entries", "light"}, {"source", "dark"}}) {
+  for (const auto& [view, theme] : {std::pair{"entries", "dark"},
+                                    {"entries", "light"},
+                                    {"overview", "dark"},
+                                    {"timeline", "dark"},
+                                    {"autotune", "light"}}) {
     const ProcessResult result = work.run_program(
         {program("kcache-ui"), "--demo", "--view", view, "--theme", theme, "--screenshot", work / "view.png"});
     INFO(result.err);
     REQUIRE(result.ok());
     CHECK(pictures.insert(must(read_file(work / "view.png"))).first->starts_with("\x89PNG"));
   }
-  CHECK(pictures.size() == 3);
+  CHECK(pictures.size() == 5);
   CHECK_THAT(work.run_program({program("kcache-ui"), "--demo"}).err, ContainsSubstring("no display"));
 }
 

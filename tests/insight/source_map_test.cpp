@@ -85,7 +85,7 @@ TEST_CASE("library frames are folded, but for the one that did the work") {
 TEST_CASE("a cache that the installed PyTorch just made leads to its model") {
   const TorchWorkspace work;
   CHECK(work.entry(Kind::graph).name == "job.py: Swish.forward");
-  CHECK(line_numbers(work, work.entry(Kind::cpp).name) == Numbers{"8", "9"});
+  CHECK(line_numbers(work, work.entry(Kind::cpp).name) == Numbers{"14", "15"});
 }
 
 }  // namespace kcache::test

@@ -1,6 +1,12 @@
-"""A job that compiles one small module, and checks its result against eager mode."""
+"""A job that compiles one small module, and checks its result against eager mode. Its arguments are run as Python."""
+
+import sys
 
 import torch
+import torch._inductor.config
+
+for line in sys.argv[1:]:
+    exec(line)
 
 
 class Swish(torch.nn.Module):

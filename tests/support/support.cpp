@@ -35,7 +35,8 @@ Workspace::Workspace(const std::string& fixture) {
   age(std::chrono::days(1));
   environment = {{"HOME", folder_ / "home"}, {"TMPDIR", folder_ / "tmp"}, {"USER", "ann"}};
   for (const char* name : {"LOGNAME", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TRITON_HOME", "XDG_CACHE_HOME",
-                           "CXX", "ASCEND_HOME_PATH", "DISPLAY", "WAYLAND_DISPLAY"}) {
+                           "CXX", "ASCEND_HOME_PATH", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME", "TORCH_TRACE",
+                           "EDITOR", "VISUAL", "NO_COLOR", "VLLM_CACHE_ROOT", "SGLANG_CACHE_DIR"}) {
     environment[name] = "";
   }
 }

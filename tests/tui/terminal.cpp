@@ -1,0 +1,44 @@
+#include "tui/terminal.hpp"
+
+namespace kcache::test {
+
+Terminal::Terminal(model::Launch launch, int width, int height)
+    : session_(std::move(launch), [] {}), screen_(width, height) {
+  settle();
+}
+
+void Terminal::settle() {
+  for (int frame = 0; frame < 2; ++frame) {
+    for (session_.poll(); !session_.tasks.idle(); session_.poll())
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    screen_.Clear();
+    shell_.draw(screen_);
+  }
+  text_.clear();
+  places_.clear();
+  for (int y = 0; y < screen_.dimy(); ++y) {
+    for (int x = 0; x < screen_.dimx(); ++x) {
+      text_ += screen_.at(x, y).empty() ? " " : screen_.at(x, y);
+      places_.resize(text_.size(), {x, y});
+    }
+    text_ += '\n';
+  }
+}
+
+void Terminal::click(std::string_view text) {
+  REQUIRE_THAT(text_, ContainsSubstring(std::string(text)));
+  const auto [x, y] = places_.at(text_.find(text));
+  shell_.click(x, y);
+  settle();
+}
+
+void Terminal::type(std::string_view characters) {
+  for (const char character : characters) press({character});
+}
+
+void Terminal::press(const tui::Key& key) {
+  shell_.take(key);
+  settle();
+}
+
+}  // namespace kcache::test
