@@ -53,7 +53,9 @@ def run(scratch: Path) -> None:
     if not shutil.which("Xvfb"):
         print("\nwindow, idle: skipped, since there is no Xvfb")
         return
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24"], stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        ["Xvfb", "-displayfd", "1", "-screen", "0", "1920x1080x24"], stdout=subprocess.PIPE
+    ) as server:
         assert server.stdout
         environment["DISPLAY"] = ":" + server.stdout.readline().decode().strip()
         idle("window", subprocess.Popen([KCACHE.with_name("kcache-ui"), "--cache-dir", root], env=environment))

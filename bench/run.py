@@ -11,7 +11,13 @@ import faces
 import probes
 import record
 
-BENCHMARKS = {"browse": browse.run, "engine": engine.run, "probes": probes.run, "record": record.run, "faces": faces.run}
+BENCHMARKS = {
+    "browse": browse.run,
+    "engine": engine.run,
+    "probes": probes.run,
+    "record": record.run,
+    "faces": faces.run,
+}
 
 
 def main() -> None:

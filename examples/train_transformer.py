@@ -1,4 +1,4 @@
-"""Trains a 12-layer transformer on random tokens, with a sequence length that changes. docs/slow-compiles.md follows it.
+"""Trains a 12-layer transformer on random tokens of changing lengths. docs/slow-compiles.md follows it.
 
 Usage: train_transformer.py [DEVICE]
 """

@@ -82,7 +82,7 @@ bool EntryList::replace(EntryList&& arranged) {
 }
 
 void EntryList::toggle(const Row& row) {
-  const std::string name = row.name();
+  const std::string& name = row.name();
   if (toggled_.erase(name) == 0) toggled_.insert(name);
   make_rows();
 }

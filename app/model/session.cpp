@@ -91,7 +91,7 @@ std::string Session::title() const {
   return no_cache_ && request_.root == no_cache_->path() ? run_choice_.trace : request_.root;
 }
 
-void Session::start_activity(std::string title, std::function<Page(const Monitor&)> work) {
+void Session::start_activity(const std::string& title, std::function<Page(const Monitor&)> work) {
   activity = {.title = Span(title).text};
   status = {};
   tasks.clear_output();
@@ -116,7 +116,7 @@ void Session::compare_selection() {
               });
 }
 
-void Session::scan_in_background(ScanRequest request, std::string title) {
+void Session::scan_in_background(ScanRequest request, const std::string& title) {
   scan_start_ = now();
   // When the same cache is read again, its map comes with it, so that the source view never blinks.
   const bool is_again = cache_ && request.root == request_.root;

@@ -39,7 +39,7 @@ class Session {
   void rescan();
 
   // Does something that may change the cache, shows its output as it comes and then its report, and scans again.
-  void start_activity(std::string title, std::function<Page(const Monitor&)> work);
+  void start_activity(const std::string& title, std::function<Page(const Monitor&)> work);
   // The two that are selected, or one graph and its nearest neighbour.
   void compare_selection();
   void accept_prompt();
@@ -123,7 +123,7 @@ class Session {
     EntryList::Settings list;
   };
 
-  void scan_in_background(ScanRequest request, std::string title = "Scanning");
+  void scan_in_background(ScanRequest request, const std::string& title = "Scanning");
   void adopt(SnapshotPtr cache, Stats stats);
   void analyse(std::string title);
   void select_first(const Strings& ids);

@@ -82,8 +82,8 @@ Table choices_table(const AutotuneTable& table, std::span<const Choice> choices)
     for (const std::string& name : varied)
       row.emplace_back(choice.parameters.contains(name) ? parameter_text(choice.parameters[name]) : "");
     if (has_builds) {
-      row.emplace_back(choice.registers ? std::to_string(*choice.registers) : "", Tone::dim);
-      row.emplace_back(choice.shared_bytes ? format_bytes(static_cast<uint64_t>(*choice.shared_bytes)) : "", Tone::dim);
+      row.emplace_back(choice.registers.transform([](uint32_t count) { return std::to_string(count); }).value_or(""), Tone::dim);
+      row.emplace_back(choice.shared_bytes.transform(format_bytes).value_or(""), Tone::dim);
     }
     result.rows.push_back(std::move(row));
   }

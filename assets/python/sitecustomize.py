@@ -101,8 +101,8 @@ def journal_uses() -> None:
 
 def run_hidden_module() -> None:
     """Python imports only the first sitecustomize on its path."""
-    is_ours = lambda folder: os.path.exists(os.path.join(folder, "kcache-recorder"))  # noqa: E731
-    spec = importlib.machinery.PathFinder.find_spec(__name__, [folder for folder in sys.path if not is_ours(folder)])
+    others = [folder for folder in sys.path if not os.path.exists(os.path.join(folder, "kcache-recorder"))]
+    spec = importlib.machinery.PathFinder.find_spec(__name__, others)
     if spec and spec.loader:
         sys.modules["kcache_recorder"] = sys.modules[__name__]
         sys.modules[__name__] = importlib.util.module_from_spec(spec)

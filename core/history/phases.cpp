@@ -143,7 +143,8 @@ void PhaseMap::flatten(std::span<const Stretch> nested) {
         stretches_.push_back({{since, time}, winner});
     }
     since = time;
-    if ((under_way[phase] += step) == 0) under_way.erase(phase);
+    under_way[phase] += step;
+if (under_way[phase] == 0) under_way.erase(phase);
   }
 }
 

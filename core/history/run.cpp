@@ -39,14 +39,14 @@ std::vector<Recording> recordings(const Snapshot& cache) {
   return found;
 }
 
-Run read_recording(const Snapshot& cache, Recording recording, KeyPartPool* pool, const Monitor& monitor) {
+Run read_recording(const Snapshot& cache, const Recording& recording, KeyPartPool* pool, const Monitor& monitor) {
   std::vector<fs::path> logs;
   for (const File& file : recording.entry->files) {
     // For an instant, a log lies beside its packed copy.
     if (is_log_name(file.name()) && !recording.entry->file_ending(file.path + ".gz"))
       logs.push_back(cache.path_of(file));
   }
-  return read_run(recording.entry->id, std::move(recording.journal), logs, pool, monitor);
+  return read_run(recording.entry->id, recording.journal, logs, pool, monitor);
 }
 
 Run read_logs(const fs::path& trace, KeyPartPool* pool, const Monitor& monitor) {
@@ -149,18 +149,18 @@ RunPtr load_run(const Snapshot& cache, const RunChoice& choice, KeyPartPool* poo
   if (recorded.empty() && choice.empty()) return nullptr;
   for (const Recording& recording : recorded) ids.push_back(recording.entry->id);
   const size_t chosen = choose_run(ids, choice.id.empty() ? "last" : choice.id);
-  return std::make_shared<Run>(read_recording(cache, std::move(recorded[chosen]), pool, monitor));
+  return std::make_shared<Run>(read_recording(cache, recorded[chosen], pool, monitor));
 }
 
 std::vector<RunSummary> list_runs(const Snapshot& cache, const fs::path& trace, const Monitor& monitor) {
   std::vector<RunSummary> runs;
-  for (Recording& recording : recordings(cache)) {
+  for (const Recording& recording : recordings(cache)) {
     const Journal& journal = recording.journal;
     RunSummary& run = runs.emplace_back(recording.entry->id, join_words(journal.command), journal.started);
     run.is_recorded = true;
     if (journal.end) run.exit_status = journal.end->exit_status;
     run.compile_time = journal.end ? journal.end->compile_time
-                                   : read_recording(cache, std::move(recording), nullptr, monitor).compile_time();
+                                   : read_recording(cache, recording, nullptr, monitor).compile_time();
   }
   for (Trace& log : trace.empty() ? std::vector<Trace>() : read_logs(trace, nullptr, monitor).traces) {
     const std::string title =

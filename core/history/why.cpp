@@ -29,9 +29,9 @@ class Tally {
   };
 
   // `finding` counts only if it is the first with that identity.
-  Group& add(const std::string& identity, Finding finding, std::string_view noun, Seconds cost,
+  Group& add(const std::string& identity, const Finding& finding, std::string_view noun, Seconds cost,
              const std::string& function = "") {
-    Group& group = groups_.try_emplace(identity, std::move(finding), noun).first->second;
+    Group& group = groups_.try_emplace(identity, finding, noun).first->second;
     ++group.count;
     group.finding.cost = group.finding.cost.value_or(Seconds(0)) + cost;
     if (!function.empty() && !std::ranges::contains(group.functions, function)) group.functions.push_back(function);
@@ -142,7 +142,8 @@ class RunExplainer {
 
   void take(const Trace& trace, Process& process, const TracedCompile& compile, Seconds cost) {
     if (compile.pass == TracedCompile::Pass::backward && process.group_of_compile.contains(compile.id)) {
-      *process.group_of_compile[compile.id]->finding.cost += cost;
+      std::optional<Seconds>& total = process.group_of_compile[compile.id]->finding.cost;
+total = total.value_or(Seconds(0)) + cost;
       return;
     }
     if (compile.pass == TracedCompile::Pass::forward && !compile.breaks.empty()) {
