@@ -10,12 +10,14 @@ import engine
 import faces
 import probes
 import record
+import remote
 
 BENCHMARKS = {
     "browse": browse.run,
     "engine": engine.run,
     "probes": probes.run,
     "record": record.run,
+    "remote": remote.run,
     "faces": faces.run,
 }
 

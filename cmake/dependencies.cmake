@@ -22,6 +22,11 @@ kcache_need(ZLIB)
 kcache_need(nlohmann_json 3.11)
 kcache_need(re2)
 kcache_need(tomlplusplus)
+kcache_need(hiredis)
+find_library(KCACHE_LIBZIP zip)  # Its CMake package insists on its command-line tools.
+if(NOT KCACHE_LIBZIP)
+  list(APPEND missing libzip)
+endif()
 kcache_need(CLI11 2.6)
 kcache_need(ftxui 6.1)
 

@@ -53,5 +53,6 @@ CheckResult check_triton(const CheckContext& context);
 CheckResult check_cuda(const CheckContext& context);
 CheckResult check_cutlass(const CheckContext& context);
 CheckResult check_npu(const CheckContext& context);
+CheckResult check_remote_cache(const CheckContext& context);
 
 }  // namespace kcache

@@ -25,7 +25,8 @@ constexpr auto checks = std::to_array<Check>({{"cache-dir", check_cache_dir},
                                               {"triton", check_triton},
                                               {"cuda", check_cuda},
                                               {"cutlass", check_cutlass},
-                                              {"npu", check_npu}});
+                                              {"npu", check_npu},
+                                              {"remote-cache", check_remote_cache}});
 
 // After its time is up, a check gets this long to stop its processes and clean up.
 constexpr auto grace = std::chrono::seconds(3);

@@ -6,6 +6,7 @@
 
 #include "cli/browse.hpp"
 #include "cli/build.hpp"
+#include "cli/copy.hpp"
 #include "cli/doctor.hpp"
 #include "cli/history.hpp"
 #include "cli/tuning.hpp"
@@ -156,17 +157,18 @@ class Parser {
   void add_common_options() {
     model::Launch& launch = result_.launch;
     Grammar common(app_);
-    common.option("--cache-dir", "DIR", "The cache (default: where PyTorch would look)", [&](const std::string& word) {
-      if (word.empty()) throw Error("--cache-dir is empty");
-      launch.cache_dir = word;
-    });
+    common.option("--cache-dir", "STORE", "A folder, archive or redis:// URL (default: where PyTorch would look)",
+                  [&](const std::string& word) {
+                    if (word.empty()) throw Error("--cache-dir is empty");
+                    launch.cache_dir = word;
+                  });
     common.flag("--demo", "Use a scratch copy of the demo cache", launch.demo);
     app_.add_flag("--json", "Print one JSON object");
     common.text("--source-root", "DIR", "Where the model's source is now", launch.source_root)
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
-    common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why and check", launch.run);
+    common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why, check and copy", launch.run);
     common.choice<model::View>("--view", model::view_names, "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
   }
@@ -235,7 +237,7 @@ class Parser {
                 {"why", "why --trace logs", "why f5niugk2", "why --against /mnt/ci-cache"}, why_command);
     why.text("ID", "", "A graph, to compare its key with the nearest other", asking.selector);
     why.text("OTHER", "", "The graph to compare it with", asking.other);
-    why.text("--against", "DIR", "Look for the other graphs in this cache", asking.against);
+    why.text("--against", "STORE", "Look for the other graphs in this cache", asking.against);
 
     auto [check, checking] = command(
         "check", "Fail unless a run was warm, or within its budget",
@@ -257,7 +259,7 @@ class Parser {
                 {"autotune", "autotune --csv", "autotune --against /mnt/h200-cache"}, autotune_command);
     autotune.flag("--all", "List every choice, and not the first five", tables.wants_all);
     autotune.flag("--csv", "Print a row for each choice", tables.wants_csv);
-    autotune.text("--against", "DIR", "Show the winners that differ in this cache", tables.against);
+    autotune.text("--against", "STORE", "Show the winners that differ in this cache", tables.against);
 
     auto [tune, tuning] =
         command("tune", "Build and time the variants of a source",
@@ -375,6 +377,13 @@ class Parser {
     prune.flag("--headers", "Remove precompiled headers, those outside the cache too", policy.precompiled_headers);
     prune.duration("--min-age", "Spare what was used within this time (default: 10m)", policy.min_age);
     add_consent(prune, pruning.consent);
+
+    auto [copy, copying] = command(
+        "copy", "Carry entries, and all that they need, to another store",
+        {"copy /mnt/shipped --run last", "copy warm.bin", "copy redis://cache.internal:6379 f5niugk2"}, copy_command);
+    copy.text("TO", "", "A folder, a mega-cache (NAME.bin), or a redis:// URL", copying.target)->required();
+    copy.words("ID", "The entries (default: those of --run, or all)", copying.selectors);
+    copy.text("--used-at", "DIR", "Where the folder will be when it is used, as in an image", copying.final_place);
   }
 
   static constexpr const char* timeout_help = "How long a compiler, or the wait for a lock, may take (default: 10m)";

@@ -88,6 +88,7 @@ Exit stats_command(Context& context) {
 }
 
 Exit show_command(Context& context, const std::string& selector) {
+  context.must_read(selector);
   const Snapshot& cache = context.cache();
   CommandFinder finder{Python(context.python())};
   const Detail detail = describe(cache, *must(select_entry(cache, selector)), finder);
@@ -99,8 +100,9 @@ Exit show_command(Context& context, const std::string& selector) {
 }
 
 Exit where_command(Context& context, const std::string& place_text) {
-  const Snapshot& cache = context.cache();
   const Place place = Place::parse(place_text);
+  context.must_read(place.name.ends_with(".py") ? "" : place.name);
+  const Snapshot& cache = context.cache();
   const auto entry = select_entry(cache, place.name);
   if (!entry && place.name.ends_with(".py")) return where_in_model(context, place);
 

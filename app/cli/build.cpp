@@ -94,7 +94,7 @@ Exit rebuild_command(Context& context, const RebuildArguments& arguments) {
               {arguments.jobs.value_or(usable_cores()), arguments.time_limit.value_or(default_time_limit)},
               building(context.progress("Compiled", interrupt.token())));
   context.end_progress();
-  add_remedies(result.findings, context.root());
+  add_remedies(result.findings, cache.root.path());
   context.answer({{"built", ids_json(cache, result.built)},
                   {"failed", ids_json(cache, result.failed)},
                   {"cancelled", ids_json(cache, result.cancelled)},

@@ -9,6 +9,7 @@
 #include "cli/terminal.hpp"
 #include "insight/causes.hpp"
 #include "model/cells.hpp"
+#include "stores/stores.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -24,7 +25,8 @@ Error no_cache_error(const fs::path& root) {
 }  // namespace
 
 Context::Context(const model::Launch& launch, bool wants_json)
-    : request_{launch.cache_dir.empty() ? pytorch_cache_folder() : fs::absolute(launch.cache_dir), launch.source_root},
+    : request_{launch.cache_dir.empty() ? pytorch_cache_folder() : absolute_location(launch.cache_dir),
+               launch.source_root},
       run_choice_{launch.trace, launch.run},
       python_(launch.python),
       is_default_root_(launch.cache_dir.empty() && !launch.demo),
@@ -32,6 +34,12 @@ Context::Context(const model::Launch& launch, bool wants_json)
   if (!launch.demo) return;
   request_ = demo_.emplace().request();
   if (launch.trace.empty()) run_choice_.trace = demo_->trace();
+}
+
+const fs::path& Context::root() const {
+  if (is_server_address(request_.root) || is_archive(request_.root))
+    throw Error::format("this command needs a folder as its cache, and {} is none", without_password(request_.root));
+  return request_.root;
 }
 
 RunPtr Context::run(KeyPartPool* pool) { return load_run(cache(), run_choice_, pool); }
@@ -49,6 +57,8 @@ const Snapshot& Context::cache() {
   add_remedies(findings);
   model::Page warnings;
   for (const Finding& finding : findings) model::add_finding(warnings, finding);
+  if (const auto count = std::ranges::count(cache_->entries, false, &Entry::is_read))
+    warnings.note(fmt::format("{} of the server's keys are listed by size and age alone; `show` fetches one.", count));
   print(warnings, stderr);
   return *cache_;
 }

@@ -20,7 +20,8 @@ class Context {
  public:
   Context(const model::Launch& launch, bool wants_json);
 
-  [[nodiscard]] const fs::path& root() const { return request_.root; }
+  // For a command that writes into the cache or looks at its locks. Throws for an archive or a server.
+  [[nodiscard]] const fs::path& root() const;
   [[nodiscard]] const std::string& python() const { return python_; }
   [[nodiscard]] bool wants_json() const { return wants_json_; }
 
@@ -29,6 +30,9 @@ class Context {
 
   // The run that the command line chose, or else the latest recording, or null.
   [[nodiscard]] RunPtr run(KeyPartPool* pool = nullptr);
+
+  // See ScanRequest. It counts only before the first `cache`.
+  void must_read(std::string start_of_id) { request_.must_read = std::move(start_of_id); }
 
   // Scans on the first call.
   const Snapshot& cache();

@@ -155,8 +155,9 @@ Exit time_command(Context& context, const fs::path& chrome_file) {
 }
 
 Exit why_command(Context& context, const WhyArguments& arguments) {
+  context.must_read("");
   const Snapshot& cache = context.cache();
-  const SnapshotPtr against = arguments.against.empty() ? nullptr : scan({arguments.against});
+  const SnapshotPtr against = arguments.against.empty() ? nullptr : scan({.root = arguments.against, .must_read = ""});
   KeyPartPool pool;
   // Against another cache, the question is about this cache, unless a run is named.
   const RunPtr run = against && context.run_choice().empty() ? nullptr : context.run(&pool);

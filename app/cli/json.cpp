@@ -111,6 +111,7 @@ Json detail_json(const Snapshot& cache, const Detail& detail) {
                         {"output", record.output}});
   }
   json["findings"] = findings_json(detail.findings);
+  if (detail.package) json.update({{"target", or_null(detail.package->target)}, {"kernels", detail.package->kernels}});
   if (detail.build) {
     const TritonMetadata& metadata = detail.build->metadata;
     json.update({{"registers", or_null(detail.build->registers)},

@@ -126,6 +126,7 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
     require_way_to_ask(arguments.consent);
   else if (arguments.consent.is_given || arguments.consent.is_dry_run)
     throw Error("--yes and --dry-run go with --repair");
+  context.must_read("");
   const Snapshot& cache = context.cache();
   if (arguments.repairs) require_cache(cache);
 

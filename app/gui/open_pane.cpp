@@ -7,7 +7,7 @@
 namespace kcache::gui {
 
 bool OpenPane::draw() {
-  line_input("A folder or a trace log; or drop one on the window", path_);
+  line_input("A folder, archive, redis:// URL or trace; or drop one on the window", path_);
   if (std::exchange(listed_path_, path_) != path_ || ImGui::IsWindowAppearing()) {
     places_ = model::places_to_open(session_, path_);
     cursor_ = 0;

@@ -34,11 +34,23 @@ void copy_path(Session& session) {
 
 std::string_view needs_idle(Session& session) { return session.cache() ? session.why_busy() : needs_cache(session); }
 
+std::string_view needs_folder(Session& session) {
+  return session.cache() && !session.cache()->root.is_folder() ? "Only a folder can be compiled into; copy this to one."
+                                                               : needs_idle(session);
+}
+
+void offer_copy(Session& session, bool only_selection) {
+  Strings words{"copy", "~/shipped"};
+  for (const EntryIndex index : only_selection ? session.selection() : std::vector<EntryIndex>())
+    words.push_back(quote_word((*session.cache())[index].short_id()));
+  offer_command(session, join(words, " "));
+}
+
 std::string_view needs_kernels(Session& session) {
   const auto has_kernels = [&](EntryIndex index) { return (*session.cache())[index].kind <= Kind::triton_build; };
   if (!session.focus()) return needs_selection(session);
   return std::ranges::any_of(session.selection(), has_kernels)
-             ? needs_idle(session)
+             ? needs_folder(session)
              : "Only kernels, and the graphs that launch them, are compiled.";
 }
 
@@ -128,7 +140,7 @@ std::optional<std::pair<fs::path, int>> place_to_edit(Session& session) {
       return std::pair(found->path, std::max(session.source.model_highlight().target, 1));
   }
   const Inspection* inspection = session.inspection();
-  if (!inspection || inspection->code_file.empty()) return std::nullopt;
+  if (!inspection || !inspection->code_file.contains('.') || !inspection->cache->root.is_folder()) return std::nullopt;
   return std::pair(inspection->cache->root.path() / inspection->code_file, session.source.code_highlight().target);
 }
 
@@ -141,7 +153,7 @@ void edit(Session& session) {
   if (const auto place = place_to_edit(session))
     session.editor_to_start = editor_command(place->first, place->second);
   else
-    session.status = {"This entry has no code.", Tone::warn};
+    session.status = {"This entry has no file of code.", Tone::warn};
 }
 
 void change_list(Session& session, const std::function<void(EntryList::Settings&)>& change) {
@@ -220,7 +232,7 @@ void cancel_work(Session& session) {
 constexpr auto table = std::to_array<Action>({
     {"Show source", 's', needs_selection, show_source, View::entries},
     {"Recompile", 'r', needs_kernels, recompile, View::entries},
-    {"Recompile what is missing", 'R', needs_idle, recompile_missing, View::problems},
+    {"Recompile what is missing", 'R', needs_folder, recompile_missing, View::problems},
     {"Evict…", 'd', needs_idle_selection, [](Session& session) { session.upkeep.propose_evict(); }, View::entries},
     {"Prune…", 'p', needs_idle, [](Session& session) { session.upkeep.propose_prune(); }, View::entries},
     {"Repair…", 'f', needs_idle_selection,
@@ -263,6 +275,8 @@ constexpr auto table = std::to_array<Action>({
     {"Check the run as CI would…", 0, needs_run, [](Session& session) { offer_command(session, "check --expect-warm"); }},
     {"Write a trace for Perfetto…", 0, needs_run, [](Session& session) { offer_command(session, "time --chrome ~/compile.json"); }},
     {"Compare with another cache…", 0, needs_idle, [](Session& session) { offer_command(session, "why --against "); }},
+    {"Copy the cache to a folder, archive or server…", 0, needs_idle, [](Session& session) { offer_copy(session, false); }},
+    {"Copy the selection to a folder, archive or server…", 0, needs_idle_selection, [](Session& session) { offer_copy(session, true); }},
     {"Compare winners with another cache…", 0, needs_idle, [](Session& session) { offer_command(session, "autotune --against "); }},
     {"List the timings as CSV", 0, needs_idle, [](Session& session) { run_command(session, "autotune --csv"); }},
     {"Replay under another mode…", 0, needs_graph,

@@ -69,7 +69,8 @@ Table facts_table(const Detail& detail) {
                       ? ""
                       : format_bytes(std::ranges::max(detail.compiles, {}, &CompileRecord::peak_bytes).peak_bytes)},
                  {"Last used", format_age(entry.last_used)},
-                 {"Target", trim(build.metadata.backend + " " + build.metadata.architecture)},
+                 {"Target", detail.package ? detail.package->target
+                                           : trim(build.metadata.backend + " " + build.metadata.architecture)},
                  {"Warps", number_text(build.metadata.warps)},
                  {"Stages", number_text(build.metadata.stages)},
                  {"Registers", number_text(build.registers)},
@@ -199,12 +200,16 @@ Page detail_page(const Snapshot& cache, const Detail& detail) {
   Page page;
   for (const Finding& finding : detail.findings) add_finding(page, finding);
   add_errors(page, detail);
-  if (entry.kind <= Kind::triton_build && entry.kind != Kind::autotune) {
+  if (entry.kind <= Kind::triton_build && entry.kind != Kind::autotune && entry.kind != Kind::serving) {
     page.gap();
     page.append(provenance_page(cache, detail.provenance));
   }
   page.gap();
   page.table(facts_table(detail));
+  if (detail.package && !detail.package->kernels.empty()) {
+    page.heading("Kernels");
+    page.verbatim(join(detail.package->kernels, "\n"));
+  }
   add_commands(page, detail.commands);
   if (detail.commands.empty() && is_native(entry.kind) && entry.source_file()) {
     page.gap();

@@ -65,7 +65,7 @@ void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryInd
 void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
   page.gap();
   // What only cost time is no fault.
-  const bool is_advice = finding.cost && finding.log.empty();
+  const bool is_advice = (finding.cost && finding.log.empty()) || finding.cause == "not-carried";
   page.paragraph({{finding.cause, is_advice ? Tone::warn : Tone::bad}, {finding.message, Tone::strong}});
   if (const Entry* entry = cache ? cache->find(finding.entry) : nullptr) {
     page.paragraph({{name_of(entry->kind), Tone::dim}, name_cell(*entry), id_cell(*entry)});

@@ -1,5 +1,6 @@
 #include "model/command_actions.hpp"
 
+#include "history/record.hpp"
 #include "model/session.hpp"
 #include "sys/environment.hpp"
 #include "sys/process.hpp"
@@ -18,7 +19,7 @@ void run_command(Session& session, const std::string& text) {
     if (word.starts_with("~/")) word.replace(0, 1, home_folder());
   }
   Strings argv{install_prefix() / "bin/kcache"};
-  const Values common{{"--cache-dir", session.folder_to_write()},
+  const Values common{{"--cache-dir", session.location()},
                       {"--python", session.python},
                       {"--source-root", session.source_root()},
                       {"--trace", session.run_choice().trace},
@@ -29,7 +30,7 @@ void run_command(Session& session, const std::string& text) {
       argv.append_range(Strings{flag, value});
   }
   argv.append_range(words);
-  session.start_activity("kcache " + text, [argv](const Monitor& monitor) {
+  session.start_activity("kcache " + join_words(without_secrets(words)), [argv](const Monitor& monitor) {
     const ProcessResult result = run_process(argv, {.monitor = monitor});
     Page page;
     if (!result.ok()) page.paragraph({{fmt::format("It {}.", result.describe_ending()), Tone::warn}});

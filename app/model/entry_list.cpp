@@ -13,6 +13,7 @@ constexpr size_t max_open_graphs = 4;
 
 // An autograd record hangs under its graph, and a graph's copies of builds are not shown twice.
 bool is_parent(const Entry& parent, const Entry& child) {
+  if (parent.kind == Kind::serving) return false;
   if (child.kind == Kind::autograd) return parent.kind == Kind::graph;
   if (child.kind == Kind::graph || child.kind == Kind::header) return false;
   return parent.kind < child.kind && (parent.kind != Kind::graph || child.kind == Kind::wrapper);
@@ -34,10 +35,12 @@ std::string_view unnumbered_name(const Entry& entry) {
 
 std::string group_title(const Snapshot& cache, const Entry& entry) {
   if (entry.function) return cache.functions[*entry.function].label;
+  if (!entry.is_read) return "Not fetched from the server";
   switch (entry.kind) {
     case Kind::autograd:
     case Kind::graph:
     case Kind::wrapper: return "Graphs with no model line";
+    case Kind::serving: return "Hash directories";
     case Kind::aoti: return "Ahead-of-time builds";
     case Kind::autotune: return "Autotuning";
     case Kind::header:

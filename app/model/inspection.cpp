@@ -13,7 +13,8 @@ const Entry* entry_with_code(const Snapshot& cache, const Entry& entry) {
     return kernels.front();
   if (entry.kind != Kind::autograd && entry.kind != Kind::graph) return &entry;
   const auto below = cache.used(entry, entry.kind == Kind::graph ? Kind::wrapper : Kind::graph);
-  return below.empty() ? nullptr : entry_with_code(cache, *below.front());
+  if (below.empty()) return entry.kind == Kind::graph ? &entry : nullptr;
+  return entry_with_code(cache, *below.front());
 }
 
 std::vector<Inspection::Stage> read_stages(const Snapshot& cache, const Entry& entry) {
@@ -40,17 +41,17 @@ Inspection::Inspection(SnapshotPtr snapshot, const Entry& entry, CommandFinder& 
     : cache(std::move(snapshot)), detail(describe(*cache, entry, finder)), page(detail_page(*cache, detail)) {
   stages = read_stages(*cache, entry);
   const Entry* holder = entry_with_code(*cache, entry);
-  const File* source = holder ? holder->source_file() : nullptr;
-  if (!source) return;
-  code_file = source->path;
-  code = Code(cache->root.read(code_file).value_or(""), Code::language_of_generated(code_file));
-  if (holder->kind == Kind::wrapper) {
-    map = entry.kind == Kind::graph ? WrapperMap(*cache, *holder, &entry) : map_wrapper(*cache, *holder);
-    first_line = code.find_line({"def call(", "cpp_wrapper_src"});
-  } else {
-    first_line = code.find_line({"@triton.jit", "extern \"C\"", "tt.func"});
+  if (holder && holder->kind == Kind::graph) {
+    code_file = holder->files.front().path;
+    code = Code(map.emplace(*cache, *holder).code(), Code::language_of_generated(".py"));
+  } else if (const File* source = holder ? holder->source_file() : nullptr) {
+    code_file = source->path;
+    code = Code(cache->root.read(code_file).value_or(""), Code::language_of_generated(code_file));
+    if (holder->kind == Kind::wrapper)
+      map = entry.kind == Kind::graph ? WrapperMap(*cache, *holder, &entry) : map_wrapper(*cache, *holder);
   }
-  first_line = std::max(first_line, 1);
+  first_line = std::max(1, map ? code.find_line({"def call(", "cpp_wrapper_src"})
+                               : code.find_line({"@triton.jit", "extern \"C\"", "tt.func"}));
 }
 
 std::vector<Frame> Inspection::model_lines(int code_line) const {

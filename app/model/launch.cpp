@@ -1,11 +1,11 @@
 #include "model/launch.hpp"
 
-#include "sys/folder.hpp"
+#include "stores/stores.hpp"
 
 namespace kcache::model {
 
 void check_launch(const Launch& launch) {
-  if (!launch.cache_dir.empty()) must(Folder::open(launch.cache_dir));
+  if (!launch.cache_dir.empty()) std::ignore = open_store(launch.cache_dir);
 }
 
 }  // namespace kcache::model

@@ -10,7 +10,7 @@ void Session::select_first(const Strings& ids) {
   for (const std::string& id : ids) {
     if (const Entry* entry = cache_->find(id)) selection_.push_back(cache_->index_of(*entry));
   }
-  if (const std::string wanted = std::exchange(launch_.select, ""); !wanted.empty()) {
+  if (const std::string wanted = cache_->is_partial ? "" : std::exchange(launch_.select, ""); !wanted.empty()) {
     const auto entry = select_entry(*cache_, wanted);
     if (entry) return reveal(**entry);
     status = {entry.error().what(), Tone::bad};

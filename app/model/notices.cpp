@@ -16,6 +16,11 @@ std::optional<Notice> why_empty(Session& session, View view) {
                   "PyTorch makes one the first time that a program runs torch.compile. Press o to open a folder or a "
                   "trace, or D for the demo."};
   }
+  if (session.cache()->is_partial && view != View::entries) {
+    return session.tasks.running("scan")
+               ? Notice{"Reading the cache…", "The entries (2) show what has been read so far."}
+               : Notice{"Only a part of the cache was read", "Press u to read it all."};
+  }
   const Analysis* analysis = session.analysis();
   const bool needs_analysis = view != View::entries && view != View::source;
   if (needs_analysis && !analysis) {

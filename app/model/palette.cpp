@@ -5,6 +5,8 @@
 #include "model/actions.hpp"
 #include "model/cells.hpp"
 #include "model/session.hpp"
+#include "stores/redis.hpp"
+#include "stores/stores.hpp"
 #include "sys/environment.hpp"
 
 namespace kcache::model {
@@ -76,24 +78,26 @@ std::vector<const Page*> pages_in_sight(Session& session) {
 std::vector<PaletteItem> places_to_open(const Session& session, const std::string& typed) {
   PaletteList list("");
   const auto add = [&](const fs::path& path, std::string_view remark) {
-    list.add(path.native(), {remark, Tone::dim}, [path](Session& it) { it.open(path); });
+    list.add(without_password(path), {remark, Tone::dim}, [path](Session& it) { it.open(path); });
   };
   if (typed.empty()) {
     for (const std::string& path : session.settings.recent) add(path, "recent");
     for (const CachePlace& place : session.usual_places())
       add(place.path, place.description + (place.exists ? "" : ": not there"));
+    if (const auto server = RedisAddress::of_environment()) add(*server, "PyTorch's remote cache");
     list.add("Open the demo", {"a small real cache from a GPU, with its model and trace", Tone::dim},
              [](Session& it) { it.open_demo(); });
     return std::move(list.items);
   }
   const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : fs::path(typed);
-  if (is_folder(path) || is_file(path)) add(path, "");
+  if (is_folder(path) || is_file(path) || is_server_address(path)) add(path, "");
   Strings names = names_in(path.has_parent_path() ? path.parent_path() : ".", 4096);
   std::ranges::sort(names);
   for (const std::string& name : names) {
     const fs::path candidate = path.parent_path() / name;
     if (!list.is_full() && name.starts_with(path.filename().native()) &&
-        (name.contains(".log") || is_folder(candidate)))
+        (name.contains(".log") || name.ends_with(".bin") || name.ends_with(".pt2") || name.starts_with("artifact") ||
+         is_folder(candidate)))
       add(candidate, "");
   }
   return std::move(list.items);

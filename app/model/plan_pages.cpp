@@ -99,6 +99,18 @@ Page outcome_page(const Snapshot& cache, const Outcome& outcome) {
   return page;
 }
 
+Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view target) {
+  Page page;
+  Line line{{"Copied", Tone::good},
+            fmt::format("{}, {}, to {}.", format_count(result.copied.size(), "entry", "entries"),
+                        format_bytes(result.bytes), target)};
+  if (!result.present.empty()) line.emplace_back(fmt::format("It had {} already.", result.present.size()), Tone::dim);
+  if (!result.left_out.empty()) line.emplace_back(fmt::format("Left out {}.", result.left_out.size()), Tone::dim);
+  page.paragraph(std::move(line));
+  add_findings(page, result.findings, cache, max_findings);
+  return page;
+}
+
 Page verify_page(const Snapshot& cache, std::span<const Finding> findings) {
   Page page;
   const std::string checked = format_count(cache.entries.size(), "entry", "entries");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cache/apply.hpp"
+#include "insight/copy.hpp"
 #include "model/page.hpp"
 
 namespace kcache::model {
@@ -10,6 +11,7 @@ namespace kcache::model {
 
 [[nodiscard]] Page outcome_page(const Snapshot& cache, const Outcome& outcome);
 
+[[nodiscard]] Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view target);
 [[nodiscard]] Page verify_page(const Snapshot& cache, std::span<const Finding> findings);
 
 }  // namespace kcache::model

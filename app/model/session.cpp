@@ -1,6 +1,7 @@
 #include "model/session.hpp"
 
 #include "cache/scan.hpp"
+#include "stores/stores.hpp"
 #include "sys/environment.hpp"
 
 namespace kcache::model {
@@ -8,7 +9,7 @@ namespace {
 
 bool is_trace(const fs::path& path) {
   const Strings names = names_in(path, 64);
-  return is_file(path) ||
+  return (is_file(path) && !is_archive(path)) ||
          std::ranges::any_of(names, [](const std::string& name) { return name.starts_with(trace_log_prefix); });
 }
 
@@ -25,7 +26,7 @@ Session::Session(Launch launch, std::function<void()> wake, Settings settings)
   if (launch_.demo)
     open_demo();
   else if (!launch_.cache_dir.empty() || is_folder(pytorch_cache_folder()))
-    scan_in_background({folder_to_write(), launch_.source_root});
+    scan_in_background({location(), launch_.source_root});
   else if (!launch_.trace.empty())
     scan_in_background({no_cache_.emplace().path(), launch_.source_root});
 }
@@ -40,7 +41,7 @@ bool Session::poll() {
 
 void Session::open(const fs::path& cache_or_trace) {
   const std::string& typed = cache_or_trace.native();
-  const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : fs::absolute(cache_or_trace);
+  const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : absolute_location(cache_or_trace);
   status = {};
   if (!is_trace(path)) {
     run_choice_ = {};
@@ -78,17 +79,22 @@ void Session::accept_prompt() {
 }
 
 std::string_view Session::why_busy() {
+  if (cache_ && cache_->is_partial) return "Only a part of the cache has been read yet.";
   return tasks.running(Activity::channel) ? "Wait for the work that is running, or cancel it." : "";
 }
 
-fs::path Session::folder_to_write() const {
+fs::path Session::location() const {
   if (cache_) return request_.root;
-  return launch_.cache_dir.empty() ? pytorch_cache_folder() : fs::absolute(launch_.cache_dir);
+  return launch_.cache_dir.empty() ? pytorch_cache_folder() : absolute_location(launch_.cache_dir);
+}
+
+fs::path Session::folder_to_write() const {
+  return is_server_address(location()) || is_file(location()) ? pytorch_cache_folder() : location();
 }
 
 std::string Session::title() const {
   if (demo_ && request_.root == demo_->request().root) return "The demo cache (a scratch copy)";
-  return no_cache_ && request_.root == no_cache_->path() ? run_choice_.trace : request_.root;
+  return no_cache_ && request_.root == no_cache_->path() ? run_choice_.trace.native() : without_password(request_.root);
 }
 
 void Session::start_activity(const std::string& title, std::function<Page(const Monitor&)> work) {
@@ -99,8 +105,10 @@ void Session::start_activity(const std::string& title, std::function<Page(const 
               [this, work = std::move(work)](const Monitor& monitor) -> Tasks::Finish {
                 return [this, report = work(monitor)] {
                   activity.report = report;
-                  if (is_folder(folder_to_write()))
-                    scan_in_background({folder_to_write(), cache_ ? request_.source_root : launch_.source_root});
+                  if (cache_)
+                    rescan();
+                  else if (is_folder(location()))
+                    scan_in_background({location(), launch_.source_root});
                 };
               });
 }
@@ -119,21 +127,37 @@ void Session::compare_selection() {
 void Session::scan_in_background(ScanRequest request, const std::string& title) {
   scan_start_ = now();
   // When the same cache is read again, its map comes with it, so that the source view never blinks.
-  const bool is_again = cache_ && request.root == request_.root;
+  const bool is_again = cache_ && !cache_->is_partial && request.root == request_.root;
   if (!is_again || !follower_) follower_.emplace(std::vector{request.root, run_choice_.trace}, wake_);
   tasks.start("scan", title,
               [this, request = std::move(request), is_again, title](const Monitor& monitor) -> Tasks::Finish {
-                const SnapshotPtr cache = scan(request, monitor);
+                ScanRequest watched = request;
+                if (!is_again) {
+                  watched.preview = [&](const SnapshotPtr& part) {
+                    tasks.deliver(monitor, [this, request, part, stats = compute_stats(*part)] {
+                      take_scan(request, part, nullptr, stats);
+                    });
+                  };
+                }
+                const SnapshotPtr cache = scan(watched, monitor);
                 const auto index = is_again ? std::make_shared<const ModelIndex>(*cache, monitor) : nullptr;
                 return [this, request, cache, index, title, stats = compute_stats(*cache)] {
-                  request_ = {cache->root.path(), request.source_root};
-                  if (!index && this->title() == request_.root) settings.remember(request_.root);
-                  if (!index) analysis_ = nullptr;
-                  source.set_index(cache, index);
-                  adopt(cache, stats);
+                  take_scan(request, cache, index, stats);
                   analyse(title.empty() ? "" : "Reading the runs");
                 };
               });
+}
+
+void Session::take_scan(const ScanRequest& request, const SnapshotPtr& cache,
+                        const std::shared_ptr<const ModelIndex>& index, Stats stats) {
+  request_ = {is_server_address(request.root) ? request.root : cache->root.path(), request.source_root};
+  if (!index) {
+    if (title() == cache->root.path()) settings.remember(cache->root.path());
+    tasks.drop("analysis");
+    analysis_ = nullptr;
+  }
+  source.set_index(cache, index);
+  adopt(cache, std::move(stats));
 }
 
 void Session::adopt(SnapshotPtr cache, Stats stats) {
@@ -150,7 +174,7 @@ void Session::adopt(SnapshotPtr cache, Stats stats) {
   inspect_focus();
 
   tasks.drop("index");
-  if (source.index()) return;
+  if (source.index() || cache_->is_partial) return;
   tasks.start("index", "Mapping the model", [this, cache = cache_](const Monitor& monitor) -> Tasks::Finish {
     return
         [this, cache, index = std::make_shared<const ModelIndex>(*cache, monitor)] { source.set_index(cache, index); };

@@ -72,7 +72,9 @@ class Session {
 
   // Empty when an activity can start.
   [[nodiscard]] std::string_view why_busy();
-  // The open cache, or the one that PyTorch would make.
+  // What names the open cache to a command; else the one that PyTorch would make. It may hold a password.
+  [[nodiscard]] fs::path location() const;
+  // The same, unless that is an archive or a server.
   [[nodiscard]] fs::path folder_to_write() const;
   [[nodiscard]] std::string title() const;
 
@@ -124,6 +126,8 @@ class Session {
   };
 
   void scan_in_background(ScanRequest request, const std::string& title = "Scanning");
+  void take_scan(const ScanRequest& request, const SnapshotPtr& cache, const std::shared_ptr<const ModelIndex>& index,
+                 Stats stats);
   void adopt(SnapshotPtr cache, Stats stats);
   void analyse(std::string title);
   void select_first(const Strings& ids);

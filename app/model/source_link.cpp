@@ -154,6 +154,7 @@ const Entry* SourceLink::pick_model_line(const std::string& recorded_path, int r
   made_.append_range(picked_->callees);
   std::erase_if(made_, [&](EntryIndex index) {
     const Entry& entry = (*cache_)[index];
+    if (entry.kind == Kind::graph) return !cache_->used(entry, Kind::wrapper).empty();
     return entry.kind < Kind::wrapper || (entry.kind == Kind::triton_build && !entry.used_by.empty());
   });
   std::ranges::stable_partition(made_, [&](EntryIndex index) { return (*cache_)[index].kind != Kind::wrapper; });

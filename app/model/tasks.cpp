@@ -44,7 +44,22 @@ void Tasks::drop(std::string_view channel) {
   }
 }
 
+void Tasks::deliver(const Monitor& monitor, Finish finish) {
+  {
+    const std::scoped_lock lock(output_mutex_);
+    delivered_.emplace_back(monitor.stop, std::move(finish));
+  }
+  wake_();
+}
+
 bool Tasks::poll() {
+  std::unique_lock lock(output_mutex_);
+  const auto delivered = std::exchange(delivered_, {});
+  lock.unlock();
+  for (const auto& [stop, finish] : delivered) {
+    if (!stop.stop_requested()) finish();
+  }
+
   // One at a time, so that a result can still supersede a task that ended with it.
   bool any_ended = false;
   const auto has_ended = [](const Task& task) { return task.has_ended_.load(); };
@@ -54,11 +69,11 @@ bool Tasks::poll() {
     if (finish) finish();
   }
 
-  const std::scoped_lock lock(output_mutex_);
+  lock.lock();
   const bool has_output = !new_output_.empty();
   output_ += printable(std::exchange(new_output_, {}));
   if (output_.size() > max_output_bytes) output_.erase(0, output_.find('\n', output_.size() - max_output_bytes) + 1);
-  return any_ended || has_output;
+  return any_ended || has_output || !delivered.empty();
 }
 
 Tasks::Task* Tasks::running(std::string_view channel) {

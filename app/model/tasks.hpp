@@ -44,6 +44,9 @@ class Tasks {
   void start(std::string channel, std::string title, Work work);
   void drop(std::string_view channel);
 
+  // From a task's own work: has `poll` apply a first result, unless the task has ended or was cancelled by then.
+  void deliver(const Monitor& monitor, Finish finish);
+
   // Applies what has finished, and takes in new output. True if anything changed.
   bool poll();
 
@@ -60,6 +63,7 @@ class Tasks {
   std::function<void(std::string_view)> on_error_;
   std::mutex output_mutex_;
   std::string new_output_;
+  std::vector<std::pair<std::stop_token, Finish>> delivered_;
   std::string output_;
   std::list<Task> tasks_;
 };

@@ -1,6 +1,7 @@
 """Compile the demo model. Usage: steps.py DEVICE STEP..."""
 
 import contextlib
+import shutil
 import sys
 
 import model
@@ -43,6 +44,21 @@ def cpp_wrapper() -> None:
 def ahead_of_time() -> None:
     program = torch.export.export(model.RmsNorm(16).to(DEVICE), (noise(2, 16),))
     torch._inductor.aoti_compile_and_package(program, package_path="norm.pt2")
+
+
+def archives() -> None:
+    """Beside the cache: a mega-cache of the steps before this one, a stand-alone artifact, and a package."""
+    with open("../warm.bin", "wb") as file:
+        file.write(torch.compiler.save_cache_artifacts()[0])
+
+    def keep(graph: torch.fx.GraphModule, inputs: list[torch.Tensor]) -> object:
+        artifact = torch._inductor.standalone_compile(graph, inputs, dynamic_shapes="from_tracing_context")
+        artifact.save(path="../artifact.bin", format="binary")
+        return artifact
+
+    torch.compile(model.positive_part, backend=keep)(noise(24))
+    ahead_of_time()
+    shutil.move("norm.pt2", "..")
 
 
 def failure() -> None:

@@ -5,6 +5,7 @@
 
 #include "build/pipeline.hpp"
 #include "build/policy.hpp"
+#include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "sys/environment.hpp"
 
@@ -29,7 +30,11 @@ std::optional<Finding> absent_install(const Strings& argv) {
 class Rebuilder {
  public:
   Rebuilder(const Snapshot& cache, CommandFinder& finder, const RebuildSettings& settings, const Monitor& monitor)
-      : cache_(cache), finder_(finder), settings_(settings), monitor_(monitor), journal_(cache.root, "rebuild") {}
+      : cache_(cache),
+        finder_(finder),
+        settings_(settings),
+        monitor_(monitor),
+        journal_(cache.root.folder(), "rebuild") {}
 
   Found<void> rebuild(const Entry& entry) {
     const File* source = entry.source_file();
@@ -59,9 +64,10 @@ class Rebuilder {
       steps.push_back(*std::move(argv));
     }
 
-    const auto directory = on_disk(Directory::open(cache_.root, parent_path(source.path)), cache_.root.path());
+    const auto directory = on_disk(Directory::open(cache_.root.folder(), parent_path(source.path)), cache_.root.path());
     if (!directory) return std::unexpected(directory.error());
-    const auto lock = lock_entry(cache_.root, entry.area + key_lock(entry.key), settings_.time_limit, monitor_);
+    const auto lock =
+        lock_entry(cache_.root.folder(), entry.area + key_lock(entry.key), settings_.time_limit, monitor_);
     if (!lock) return std::unexpected(lock.error());
 
     for (Strings& argv : steps) {
@@ -91,6 +97,8 @@ class Rebuilder {
       return cache_.path_of(build->files.front()).parent_path().parent_path();
     const int device =
         parse_number<int>(text_between(text_after(code, "DeviceProperties(type="), "index=", ",")).value_or(0);
+    const fs::path beside = cache_.root.path() / link_scope(kernel.area) / "triton_cache";  // vLLM's and SGLang's
+    if (kernel.area.ends_with("inductor_cache/") && is_folder(beside)) return beside;
     return environment_variable("TRITON_CACHE_DIR")
         .value_or(cache_.root.path() / kernel.area / "triton" / std::to_string(device));
   }
@@ -99,8 +107,8 @@ class Rebuilder {
     const fs::path path = cache_.path_of(module);
     const fs::path builds = triton_folder(kernel, cache_.root.read(module.path).value_or(""));
     if (const std::string inside = builds.lexically_relative(cache_.root.path()); !inside.starts_with("..")) {
-      const auto checked =
-          Directory::open(cache_.root, inside, Directory::IfMissing::create);  // Triton itself would follow a link.
+      const auto checked = Directory::open(cache_.root.folder(), inside,
+                                           Directory::IfMissing::create);  // Triton itself would follow a link.
       if (!checked) return std::unexpected(disk_finding(checked.error(), cache_.root.path()));
     }
     const Values environment{{"TORCHINDUCTOR_CACHE_DIR", cache_.root.path() / kernel.area},

@@ -19,9 +19,6 @@ using Verdict = Result<std::optional<SkipReason>>;
 
 std::string name_of_file(const File& file) { return std::string(file.name()); }
 
-// Triton's own name for a directory in passing, so that one left by a kill is scratch to the next scan.
-std::string passing_name() { return "tmp." + sha256_hex(Directory::temporary_name()).substr(0, 36); }
-
 class Applier {
  public:
   Applier(const Snapshot& cache, const Plan& plan) : cache_(cache), plan_(plan), usage_(Usage::of(cache.root)) {}
@@ -33,7 +30,7 @@ class Applier {
                                                           : "";
     std::optional<FileLock> lock;
     if (!lock_path.empty() && status_now(lock_path)) {
-      auto taken = FileLock::acquire(cache_.root, lock_path, Seconds(0));
+      auto taken = FileLock::acquire(cache_.root.folder(), lock_path, Seconds(0));
       if (!taken)
         return taken.error().code() == EWOULDBLOCK ? Verdict(SkipReason::locked) : std::unexpected(taken.error());
       if (!entry.lock_file()) return SkipReason::changed;
@@ -45,10 +42,10 @@ class Applier {
       return SkipReason::changed;
 
     for (const Restoration& restoration : step.restorations) {
-      const auto written =
-          Directory::open(cache_.root, parent_path(restoration.path)).and_then([&](const Directory& directory) {
-            return directory.write(std::string(file_name(restoration.path)), restoration.content);
-          });
+      const auto written = Directory::open(cache_.root.folder(), parent_path(restoration.path))
+                               .and_then([&](const Directory& directory) {
+                                 return directory.write(std::string(file_name(restoration.path)), restoration.content);
+                               });
       if (!written) return std::unexpected(written.error());
     }
     return (entry.kind == Kind::triton_build && step.is_whole ? remove_triton_build(step) : remove_files(step))
@@ -57,7 +54,7 @@ class Applier {
 
  private:
   [[nodiscard]] std::optional<FileStatus> status_now(std::string_view path) const {
-    const auto directory = Directory::open(cache_.root, parent_path(path));
+    const auto directory = Directory::open(cache_.root.folder(), parent_path(path));
     return directory ? directory->status(std::string(file_name(path))) : std::nullopt;
   }
 
@@ -76,12 +73,10 @@ class Applier {
     // What says that an entry is complete goes first, and its source last.
     std::vector<const File*> order = step.removals;
     std::ranges::stable_sort(order, {}, [&](const File* file) {
-      const bool is_marker = file->path.ends_with(".load_ok") || file->path.ends_with(".kcache.json") ||
-                             triton_file_role(file->name()) == TritonFile::group;
-      return is_marker ? 0 : file == entry.source_file() ? 2 : 1;
+      return is_marker(*file) ? 0 : file == entry.source_file() ? 2 : 1;
     });
     for (const File* file : order) {
-      const auto directory = Directory::open(cache_.root, parent_path(file->path));
+      const auto directory = Directory::open(cache_.root.folder(), parent_path(file->path));
       if (auto removed = directory.and_then([&](const Directory& open) { return open.remove(name_of_file(*file)); });
           !removed)
         return removed;
@@ -93,7 +88,7 @@ class Applier {
   }
 
   void remove_if_empty(std::string_view path) const {
-    if (const auto parent = Directory::open(cache_.root, parent_path(path)))
+    if (const auto parent = Directory::open(cache_.root.folder(), parent_path(path)))
       unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR);
   }
 
@@ -106,12 +101,12 @@ class Applier {
                            step.removals.size()))
       return remove_files(step);
 
-    const std::string name = passing_name();
+    const std::string name = Directory::temporary_folder_name();
     const std::string moved = fs::path(parent_path(path)) / name;
-    Result<> result = Directory::open(cache_.root, parent_path(path)).and_then([&](const Directory& parent) {
+    Result<> result = Directory::open(cache_.root.folder(), parent_path(path)).and_then([&](const Directory& parent) {
       return parent.rename(std::string(file_name(path)), name);
     });
-    const auto directory = result.and_then([&] { return Directory::open(cache_.root, moved); });
+    const auto directory = result.and_then([&] { return Directory::open(cache_.root.folder(), moved); });
     if (!directory) return std::unexpected(directory.error());
     for (const File* file : step.removals) {
       if (result) result = directory->remove(name_of_file(*file));
@@ -125,9 +120,18 @@ class Applier {
   Usage usage_;
 };
 
+// An archive or a server has no locks, and no file that could be half gone.
+Outcome apply_at_once(const Store& store, const Plan& plan) try {
+  store.remove(std::vector(std::from_range, plan.steps | std::views::transform(&Step::removals) | std::views::join));
+  return {plan};
+} catch (const Error& error) {
+  return {{.purpose = plan.purpose, .meets_limits = false}, error};
+}
+
 }  // namespace
 
 Outcome apply(const Snapshot& cache, const Plan& plan, const Monitor& monitor) {
+  if (!cache.root.is_folder()) return apply_at_once(cache.root, plan);
   Outcome outcome{.done = {.purpose = plan.purpose, .skipped = plan.skipped, .meets_limits = plan.meets_limits}};
   Applier applier(cache, plan);
   std::vector<bool> is_needed(cache.entries.size());

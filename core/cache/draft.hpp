@@ -31,7 +31,7 @@ struct Draft {
   uint64_t digest = 0;  // Of a kernel.
   bool is_tunable = false;
   std::string phase;
-  std::vector<WrapperInput> inputs;    // Of a wrapper.
+  std::vector<WrapperInput> inputs;    // Of a wrapper, or of a graph in a store that has no wrappers.
   std::vector<int64_t> weight_inputs;  // Of a graph.
   std::optional<Frame> origin;
   std::vector<CompileRecord> compiles;  // Of a journal.

@@ -1,4 +1,8 @@
 #include "cache/entry.hpp"
+#include "formats/key.hpp"
+#include "formats/manifest.hpp"
+#include "formats/serving.hpp"
+#include "formats/triton_build.hpp"
 
 #include <algorithm>
 
@@ -20,14 +24,28 @@ const File* Entry::file_ending(std::string_view ending) const {
 }
 
 const File* Entry::source_file() const {
+  if (kind == Kind::serving) return first_with_ending(*this, {"computation_graph.py", ".py"});
   return kind == Kind::other ? nullptr : first_with_ending(*this, {".py", ".kernel.cpp", ".cpp", ".cu", ".h", ".ttir"});
 }
 
 const File* Entry::output_file() const { return first_with_ending(*this, {".so", ".exe", ".o"}); }
 
 std::string Entry::short_id() const {
-  const bool is_hash = kind < Kind::journal && id == key;
-  return is_hash ? id.substr(0, 10) : id;
+  if (kind >= Kind::journal || (id != key && area.empty())) return id;
+  // Each rank has the same keys, and of the path that tells them apart only the hash, the rank and the device matter.
+  Strings place;
+  for (const std::string_view part : split(text_after(id, "@"), '/')) {
+    if (part.contains("_cache") || is_one_of(part, {"torch_aot_compile", "fxgraph", "aotautograd", "triton"}) ||
+        part == key.substr(std::min<size_t>(1, key.size()), 2))
+      continue;
+    place.emplace_back(is_hex(part, 64) ? part.substr(0, 10) : part);
+  }
+  return id == key ? id.substr(0, 10) : fmt::format("{:.10}@{}", key, join(place, "/"));
+}
+
+bool is_marker(const File& file) {
+  return file.path.ends_with(".load_ok") || file.path.ends_with(Manifest::suffix) ||
+         triton_file_role(file.name()) == TritonFile::group || is_serving_index(file.name());
 }
 
 }  // namespace kcache

@@ -13,6 +13,7 @@ namespace kcache {
 
 // Users come before what they use, so that walking the kinds in order goes through a cache from the top down.
 enum class Kind : uint8_t {
+  serving,
   autograd,
   graph,
   aoti,
@@ -29,9 +30,9 @@ enum class Kind : uint8_t {
   scratch,
   other
 };
-inline constexpr auto kind_names =
-    std::to_array<std::string_view>({"autograd", "graph", "aoti", "autotune", "wrapper", "cpp", "cuda", "npu", "triton",
-                                     "triton-build", "header", "probe", "journal", "scratch", "other"});
+inline constexpr auto kind_names = std::to_array<std::string_view>(
+    {"serving", "autograd", "graph", "aoti", "autotune", "wrapper", "cpp", "cuda", "npu", "triton", "triton-build",
+     "header", "probe", "journal", "scratch", "other"});
 
 enum class State : uint8_t { ok, unbuilt, failed, building, broken };
 inline constexpr auto state_names = std::to_array<std::string_view>({"ok", "unbuilt", "failed", "building", "broken"});
@@ -55,9 +56,10 @@ inline constexpr std::string_view spare_copy_variant = "spare copy";
 struct Entry {
   std::string id;
   std::string key;   // The id without the suffix that tells namesakes apart.
-  std::string area;  // The nested cache that it lies in, with a closing slash; empty for the root.
+  std::string area;  // The nested cache or hash directory that it lies in, with a closing slash; empty for the root.
   Kind kind = Kind::other;
   State state = State::ok;
+  bool is_read = false;  // Not so for all of a large server's: see ScanRequest.
   std::string name;
   std::string variant;  // What tells it from others of that name: an input, a tile, a heuristic.
   std::string alias;    // Of a C++ candidate: what a timing table calls it.
@@ -66,6 +68,7 @@ struct Entry {
   std::vector<EntryIndex> used_by;
   std::optional<uint32_t> function;   // In Snapshot::functions.
   std::optional<EntryIndex> journal;  // The latest with a compile of it.
+  std::optional<EntryIndex> unit;     // The `serving` entry of its hash directory, which is not among `used_by`.
   uint64_t bytes = 0;
   std::optional<Seconds> compile_time;
   Moment last_used;
@@ -84,6 +87,9 @@ struct Entry {
 [[nodiscard]] inline bool is_recording(const Entry& entry) {
   return entry.kind == Kind::journal && entry.name == "kcache record";
 }
+
+// It says that its entry is complete, so it is written last and removed first.
+[[nodiscard]] bool is_marker(const File& file);
 
 [[nodiscard]] inline bool is_lock(const File& file) { return file.path.ends_with(".lock"); }
 

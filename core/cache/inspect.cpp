@@ -20,10 +20,11 @@ namespace {
 
 class Inspector {
  public:
-  Inspector(const Folder& root, Draft& draft) : root_(root), draft_(draft), entry_(draft.entry) {}
+  Inspector(const Store& root, Draft& draft) : root_(root), draft_(draft), entry_(draft.entry) {}
 
   void run() {
     switch (entry_.kind) {
+      case Kind::serving: return read_serving();
       case Kind::autograd: return read_autograd();
       case Kind::graph: return read_graph();
       case Kind::aoti: return read_ahead_of_time_build();
@@ -79,6 +80,18 @@ class Inspector {
     if (time) entry_.compile_time = entry_.compile_time.value_or(Seconds(0)) + *time;
   }
 
+  void read_serving() {
+    std::set<std::string_view> ranks;
+    bool is_sglangs = false;
+    for (const File& file : entry_.files) {
+      ranks.insert(split(std::string_view(file.path).substr(entry_.area.size()), '/').front());
+      is_sglangs |= file.name().starts_with("sglang") || file.name().starts_with("computation_graph_");
+    }
+    entry_.name =
+        is_sglangs ? "SGLang cache" : (entry_.file_ending("/model") ? "vLLM ahead-of-time cache" : "vLLM cache");
+    entry_.variant = fmt::format("{:.10}, {}", entry_.key, format_count(ranks.size(), "rank"));
+  }
+
   void read_autograd() {
     entry_.name = "autograd record";
     for (const File& file : entry_.files) {
@@ -98,6 +111,7 @@ class Inspector {
         if (!draft_.origin) draft_.origin = graph->origin();
         draft_.weight_inputs = graph->weight_inputs();
         if (graph->is_backward()) draft_.phase = "backward";
+        if (!root_.is_folder()) draft_.inputs = read_wrapper(graph->wrapper_source()).value_or(Wrapper()).inputs;
         if (!graph->guards().empty()) entry_.variant = "dynamic";
         add_time(graph->compile_time());
       }
@@ -280,14 +294,17 @@ class Inspector {
     }
   }
 
-  const Folder& root_;
+  const Store& root_;
   Draft& draft_;
   Entry& entry_;
 };
 
 }  // namespace
 
-void inspect(const Folder& root, Draft& draft) { Inspector(root, draft).run(); }
+void inspect(const Store& root, Draft& draft) {
+  Inspector(root, draft).run();
+  draft.entry.is_read = true;
+}
 
 Finding damage_finding(const File& file, std::string_view reason) {
   const std::string_view name = file.name();

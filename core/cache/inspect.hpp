@@ -5,7 +5,7 @@
 namespace kcache {
 
 // Reads as little of a draft's files as gives its kind, name, state and clues. A bad file becomes a finding.
-void inspect(const Folder& root, Draft& draft);
+void inspect(const Store& root, Draft& draft);
 
 // The finding for a file that PyTorch cannot use. `reason` reads like "it is cut short".
 [[nodiscard]] Finding damage_finding(const File& file, std::string_view reason);

@@ -4,8 +4,10 @@
 #include <span>
 #include <unordered_map>
 
+#include "cache/areas.hpp"
 #include "formats/journal.hpp"
 #include "formats/key.hpp"
+#include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 
 namespace kcache {
@@ -25,11 +27,6 @@ constexpr Claim foreign{Kind::other, {}};
 bool is_number(std::string_view text) { return parse_number<uint64_t>(text).has_value(); }
 bool is_key_folder(std::string_view name) { return name.size() == 2 && is_base32(name); }
 std::string_view extension(std::string_view name) { return name.substr(name.rfind('.') + 1); }
-
-// Made by tempfile.mkdtemp, when PyTorch compiles with its caches switched off.
-bool is_nested_cache(std::string_view name) {
-  return name.size() == 11 && name.starts_with("tmp") && std::ranges::all_of(name, is_identifier_char);
-}
 
 // ".<pid>.<thread>.tmp"
 bool is_temporary(std::string_view name) {
@@ -92,11 +89,13 @@ std::string_view build_folder_key(Parts parts) {
 
 class DirectoryRules {
  public:
-  explicit DirectoryRules(const Listing& listing) : all_parts_(split(listing.path, '/')), parts_(all_parts_) {
-    if (!parts_.empty() && is_nested_cache(parts_[0])) {
-      area_ = std::string(parts_[0]) + "/";
-      parts_ = parts_.subspan(1);
-    }
+  DirectoryRules(const Store& store, const Listing& listing)
+      : sort_(store.sort()),
+        all_parts_(split(listing.path, '/')),
+        place_(Whereabouts::of(all_parts_, file_name(store.path().native()))),
+        parts_(Parts(all_parts_).subspan(place_.cache_depth)) {
+    area_ = parts_.empty() ? listing.path + "/" : listing.path.substr(0, parts_.front().begin() - listing.path.data());
+    if (place_.cache_depth == 0) area_.clear();
     triton_parts_ = parts_;
     if (starts_with("triton")) triton_parts_ = parts_.subspan(parts_.size() > 1 && is_number(parts_[1]) ? 2 : 1);
 
@@ -112,12 +111,16 @@ class DirectoryRules {
          }));
   }
 
-  [[nodiscard]] const std::string& area() const { return area_; }
+  [[nodiscard]] const std::string& area(Kind kind) const { return kind == Kind::serving ? place_.serving_area : area_; }
   [[nodiscard]] std::string_view build_folder() const { return build_folder_key(parts_); }
 
   [[nodiscard]] Claim claim(std::string_view name) const {
     const size_t depth = parts_.size();
     if (depth == 0) return foreign;
+    if (!place_.serving_key.empty()) return is_serving_file(name) ? Claim{Kind::serving, place_.serving_key} : foreign;
+    if (sort_ == Store::Sort::package)
+      return depth >= 3 && parts_[1] == "aotinductor" ? Claim{Kind::aoti, parts_[2]} : foreign;
+    if (sort_ == Store::Sort::server && starts_with("autotune")) return {Kind::autotune, name.substr(0, 64)};
     if (is_triton_build_) return claim_in_triton_build(name);
     if (triton_parts_.size() == 1 && triton_parts_[0].starts_with("tmp.") && triton_parts_[0].size() == 40)
       return scratch;
@@ -171,7 +174,9 @@ class DirectoryRules {
                : Claim{Kind::triton_build, triton_parts_[0]};
   }
 
+  Store::Sort sort_;
   std::vector<std::string_view> all_parts_;
+  Whereabouts place_;
   Parts parts_;
   Parts triton_parts_;  // What follows "triton/<device>/".
   std::string area_;
@@ -179,17 +184,17 @@ class DirectoryRules {
 };
 
 bool can_have_other_pieces(const Entry& entry) {
-  return entry.kind == Kind::journal ||
+  return entry.kind == Kind::journal || entry.kind == Kind::serving || entry.kind == Kind::aoti ||
          (entry.kind != Kind::triton_build && entry.kind != Kind::other && is_key(entry.key));
 }
 
 }  // namespace
 
-std::vector<Draft> group_files(Listing listing) {
-  const DirectoryRules rules(listing);
+std::vector<Draft> group_files(const Store& store, Listing listing) {
+  const DirectoryRules rules(store, listing);
   std::vector<Draft> pieces;
   const auto start_piece = [&](Kind kind, std::string_view key) -> Draft& {
-    return pieces.emplace_back(Entry{.key = std::string(key), .area = rules.area(), .kind = kind});
+    return pieces.emplace_back(Entry{.key = std::string(key), .area = rules.area(kind), .kind = kind});
   };
   if (!rules.build_folder().empty()) start_piece(Kind::cpp, rules.build_folder()).has_build_folder = true;
 
@@ -215,7 +220,8 @@ std::vector<Draft> join_pieces(std::vector<Draft> pieces) {
   const auto join_with_owner = [&](Draft& piece, const std::string& name) {
     Draft* owner = owners.try_emplace(name, &piece).first->second;
     if (owner == &piece) return;
-    owner->entry.kind = std::min(owner->entry.kind, piece.entry.kind);
+    if (piece.entry.is_read) std::swap(*owner, piece);
+    if (!owner->entry.is_read) owner->entry.kind = std::min(owner->entry.kind, piece.entry.kind);
     owner->has_build_folder |= piece.has_build_folder;
     owner->entry.files.append_range(std::exchange(piece.entry.files, {}));
     std::ranges::sort(owner->entry.files, {}, &File::path);

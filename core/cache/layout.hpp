@@ -9,7 +9,7 @@
 namespace kcache {
 
 // Pieces of entries. One entry can have pieces in several directories: its lock, for one, lies apart.
-[[nodiscard]] std::vector<Draft> group_files(Listing listing);
+[[nodiscard]] std::vector<Draft> group_files(const Store& store, Listing listing);
 
 // Joins the pieces that share a key.
 [[nodiscard]] std::vector<Draft> join_pieces(std::vector<Draft> pieces);

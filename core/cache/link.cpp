@@ -4,22 +4,23 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "sys/hash.hpp"
 
 namespace kcache {
 namespace {
 
-// Finds drafts by a key or digest. A clue never leads out of its own nested cache.
+// Finds drafts by a key or digest.
 class Index {
  public:
   void add(const Entry& entry, std::string_view key, size_t index) {
-    map_.emplace(entry.area + std::string(key), index);
+    map_.emplace(std::string(link_scope(entry.area)).append(key), index);
   }
   void add(const Entry& entry, uint64_t digest, size_t index) { add(entry, std::to_string(digest), index); }
 
   [[nodiscard]] auto find(const Entry& from, std::string_view key) const {
-    const auto [first, last] = map_.equal_range(from.area + std::string(key));
+    const auto [first, last] = map_.equal_range(std::string(link_scope(from.area)).append(key));
     return std::ranges::subrange(first, last) | std::views::values;
   }
   [[nodiscard]] auto find(const Entry& from, uint64_t digest) const { return find(from, std::to_string(digest)); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sys/environment.hpp"
+#include "sys/folder.hpp"
 
 namespace kcache {
 
@@ -28,6 +29,13 @@ std::vector<CachePlace> usual_cache_places() {
   add(default_cache_folder(), "PyTorch's default");
   if (const auto triton = environment_variable("TRITON_CACHE_DIR")) add(*triton, "$TRITON_CACHE_DIR");
   add(fs::path(environment_variable("TRITON_HOME").value_or(home_folder())) / ".triton/cache", "Triton's default");
+  add(environment_variable("VLLM_CACHE_ROOT").value_or(user_cache_folder() / "vllm"), "vLLM's");
+  add(environment_variable("SGLANG_CACHE_DIR").value_or(home_folder() / ".cache/sglang"), "SGLang's");
+  Strings names = names_in(temporary_folder(), 100'000);
+  std::ranges::sort(names);
+  for (const std::string& name : names) {
+    if (name.starts_with("torchinductor_")) add(temporary_folder() / name, "another user's");
+  }
   return places;
 }
 

@@ -80,6 +80,8 @@ class Namer {
       entry.name = wrapper.entry.name;
       entry.variant = std::string(trim(wrapper.entry.variant + " " + entry.variant));
     }
+    if (!graph.inputs.empty())
+      entry.variant = std::string(trim(telling_input(graph, graph.weight_inputs) + " " + entry.variant));
     if (!graph.origin) return;
 
     entry.function = function_at(*graph.origin);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
 
@@ -30,7 +31,7 @@ class Planner {
         users_left_(cache.entries.size()) {
     for (const Entry& entry : cache.entries) {
       steps_[cache.index_of(entry)].entry = cache.index_of(entry);
-      users_left_[cache.index_of(entry)] = entry.used_by.size();
+      users_left_[cache.index_of(entry)] = entry.used_by.size() + (entry.unit ? 1 : 0);
       bytes_ += entry.bytes;
       files_ += entry.files.size();
     }
@@ -40,9 +41,9 @@ class Planner {
     std::vector<EntryIndex> order(named.begin(), named.end());
     std::ranges::sort(order, {}, [&](EntryIndex index) { return cache_[index].kind; });
     for (const EntryIndex index : order) {
-      if (!is_removable(cache_[index])) skip(index, SkipReason::unknown);
-      // Unlike a kernel, a header is not written again by those that include it.
-      else if (cache_[index].kind == Kind::header && users_left_[index] > 0)
+      if (!is_removable(cache_[index]))
+        skip(index, SkipReason::unknown);
+      else if (is_irreplaceable(cache_[index]))
         skip(index, SkipReason::in_use);
       else
         take_with_orphans(index);
@@ -88,6 +89,23 @@ class Planner {
     return entry.kind != Kind::other && !std::ranges::all_of(entry.files, is_lock);
   }
 
+  // Unlike a kernel, a header is not written again by those that include it. And vLLM does not start when a graph that
+  // its index names is gone.
+  [[nodiscard]] bool is_irreplaceable(const Entry& entry) const {
+    const bool is_in_unit = entry.unit && !taken_.contains(*entry.unit);
+    if (entry.kind == Kind::header) return users_left_[cache_.index_of(entry)] > (is_in_unit ? 1 : 0);
+    return is_in_unit && entry.kind <= Kind::graph;
+  }
+
+  // A hash directory goes whole or not at all.
+  [[nodiscard]] std::optional<SkipReason> why_unit_stays(const Entry& serving) const {
+    if (usage_.has_running_job && age(serving) < access_time_lag) return SkipReason::in_use;
+    for (const EntryIndex member : serving.uses) {
+      if (const auto reason = why_busy(cache_[member], usage_)) return reason;
+    }
+    return std::nullopt;
+  }
+
   void skip(EntryIndex index, SkipReason reason) { skipped_.emplace(index, reason); }
 
   bool may_touch(EntryIndex index) {
@@ -95,6 +113,7 @@ class Planner {
     if (!is_removable(entry) || (policy_ && policy_->only && !std::ranges::binary_search(*policy_->only, index)))
       return false;
     auto reason = why_busy(entry, usage_);
+    if (!reason && entry.kind == Kind::serving) reason = why_unit_stays(entry);
     if (!reason && policy_ && policy_->min_age > Seconds(0) && age(entry) < policy_->min_age)
       reason = SkipReason::recent;
     if (reason) skip(index, *reason);
@@ -141,6 +160,7 @@ class Planner {
     const auto is_taken = [&](const Entry* user) { return taken_.contains(cache_.index_of(*user)); };
     for (const EntryIndex index : top_down) {
       const Entry& entry = cache_[index];
+      if (entry.unit) continue;  // Its wrapper may be inside an artifact.
       if (entry.kind == Kind::scratch || (is_kernel(entry.kind) && cache_.users(entry, Kind::wrapper).empty()))
         take(index);
       if (entry.kind != Kind::triton_build) continue;
@@ -225,12 +245,17 @@ Seconds cost_of(const Snapshot& cache, const Plan& plan) {
 }
 
 void require_cache(const Snapshot& cache) {
+  if (cache.is_partial) throw Error("only a part of the cache has been read");
+  if (cache.root.sort() == Store::Sort::package || cache.root.sort() == Store::Sort::artifact) cache.root.remove({});
+  if (!cache.root.is_folder()) return;
+
   // A hex name alone proves nothing, and a nested cache is somebody's own: /tmp is full of both.
-  const auto is_proof = [](const Entry& entry) {
+  const auto is_proof = [&](const Entry& entry) {
     const bool has_unmistakable_name =
         entry.key.size() == key_length || entry.key.starts_with("locks/") || entry.kind == Kind::journal;
     const bool has_sound_content = entry.kind < Kind::journal && entry.state == State::ok;
-    return entry.area.empty() && entry.kind != Kind::other && (has_unmistakable_name || has_sound_content);
+    return lies_in_own_root(entry, cache.root.path().filename().native()) && entry.kind != Kind::other &&
+           (has_unmistakable_name || has_sound_content);
   };
   if (cache.entries.empty() || cache.root.path().filename().native().starts_with("torchinductor_") ||
       std::ranges::any_of(cache.entries, is_proof))

@@ -71,7 +71,7 @@ struct PrunePolicy {
 // At most how long the compiles take that the plan may cause: those of the graphs that it touches, and of lone kernels.
 [[nodiscard]] Seconds cost_of(const Snapshot& cache, const Plan& plan);
 
-// Throws unless the folder plainly is a cache, so that a mistyped path loses nothing.
+// Throws unless the store can be changed and plainly is a cache, so that a mistyped path loses nothing.
 void require_cache(const Snapshot& cache);
 
 // Why an entry cannot be touched just now.

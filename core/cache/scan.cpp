@@ -2,56 +2,117 @@
 
 #include <mutex>
 
+#include "cache/areas.hpp"
 #include "cache/inspect.hpp"
 #include "cache/layout.hpp"
 #include "cache/link.hpp"
 #include "cache/names.hpp"
 #include "cache/recorded.hpp"
 #include "cache/states.hpp"
+#include "stores/stores.hpp"
 #include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
 
-std::vector<Draft> list_entries(Snapshot& cache, const Monitor& monitor) {
-  std::mutex mutex;
-  std::vector<Draft> pieces;
-  cache.root.walk(monitor, [&](Listing listing) {
+constexpr auto first_preview_delay = std::chrono::milliseconds(30);
+constexpr size_t max_preview_entries = 50'000;
+
+// No piece in another directory can change what its files say.
+bool stands_alone(const Entry& piece) {
+  return piece.kind == Kind::autograd || piece.kind == Kind::graph || piece.kind == Kind::triton_build ||
+         (piece.kind == Kind::triton && piece.file_ending(".py"));
+}
+
+class Scanner {
+ public:
+  Scanner(const ScanRequest& request, const Monitor& monitor) : request_(request), monitor_(monitor) {}
+
+  SnapshotPtr run() && {
+    store_->walk(monitor_, [this](Listing listing) { take(std::move(listing)); });
+    std::vector<Draft> drafts = join_pieces(std::move(pieces_));
+    std::vector<Draft*> unread;
+    for (Draft& draft : drafts) {
+      if (!draft.entry.is_read) unread.push_back(&draft);
+    }
+    if (is_server()) keep_worth_fetching(unread);
+    parallel_for(unread.size(), store_->reader_threads(), monitor_, [&](size_t i) { inspect(*store_, *unread[i]); });
+    monitor_.throw_if_stopped();
+    return link(std::move(drafts), std::move(findings_), false);
+  }
+
+ private:
+  [[nodiscard]] bool is_server() const { return store_->sort() == Store::Sort::server; }
+
+  void take(Listing listing) {
     Finding unreadable{
         .cause = "cache-not-readable", .message = listing.error, .file = listing.error.empty() ? "" : listing.path};
-    std::vector<Draft> found = group_files(std::move(listing));
-    const std::scoped_lock lock(mutex);
-    for (Draft& piece : found) pieces.push_back(std::move(piece));
-    if (!unreadable.message.empty()) cache.findings.push_back(std::move(unreadable));
-  });
-  return join_pieces(std::move(pieces));
-}
+    std::vector<Draft> found = group_files(*store_, std::move(listing));
+    for (Draft& piece : found) {
+      if (!is_server() && stands_alone(piece.entry) && !monitor_.stop.stop_requested()) inspect(*store_, piece);
+    }
+    const std::scoped_lock lock(mutex_);
+    for (Draft& piece : found) pieces_.push_back(std::move(piece));
+    if (!unreadable.message.empty()) findings_.push_back(std::move(unreadable));
+    if (request_.preview && now() >= next_preview_) preview();
+  }
+
+  // Previews take at most a twentieth of the time.
+  void preview() {
+    const Moment start = now();
+    const auto is_read = [](const Draft& piece) { return piece.entry.is_read; };
+    if (is_server() || pieces_.size() > max_preview_entries) next_preview_ = Moment::max();
+    if (next_preview_ == Moment::max() || std::ranges::none_of(pieces_, is_read)) return;
+    request_.preview(link({std::from_range, pieces_ | std::views::filter(is_read)}, {}, true));
+    next_preview_ = now() + std::max<Moment::duration>(std::chrono::seconds(1), 20 * (now() - start));
+  }
+
+  void keep_worth_fetching(std::vector<Draft*>& drafts) const {
+    std::ranges::sort(drafts, std::greater(), [](const Draft* draft) { return own_last_use(draft->entry); });
+    uint64_t bytes = 0;
+    size_t keys = 0;
+    std::erase_if(drafts, [&](Draft* draft) {
+      Entry& entry = draft->entry;
+      entry.name = "not fetched";
+      if (entry.kind == Kind::other || (request_.must_read && entry.key.starts_with(*request_.must_read))) return false;
+      bytes += entry.files.front().status.bytes;
+      return bytes > server_reading_bytes || ++keys > server_reading_keys;
+    });
+  }
+
+  [[nodiscard]] SnapshotPtr link(std::vector<Draft> drafts, std::vector<Finding> findings, bool is_partial) const {
+    auto cache = std::make_shared<Snapshot>(store_, sources_, is_partial);
+    cache->findings = std::move(findings);
+    attach_tuning_results(drafts);
+    assign_ids(drafts);
+    link_entries(drafts);
+    gather_units(drafts);
+    apply_journals(drafts);
+    cache->functions = name_entries(drafts, *sources_);
+
+    cache->entries.reserve(drafts.size());
+    for (Draft& draft : drafts) cache->entries.push_back(std::move(draft.entry));
+    settle_states(*cache);
+    for (Entry& entry : cache->entries) {
+      for (const File& file : entry.files) entry.bytes += file.status.bytes;
+      for (Finding& finding : entry.findings) finding.entry = entry.id;
+    }
+    return cache;
+  }
+
+  const ScanRequest& request_;
+  const Monitor& monitor_;
+  std::shared_ptr<const Store> store_ = open_store(request_.root);
+  std::shared_ptr<const SourceFiles> sources_ = std::make_shared<SourceFiles>(request_.source_root);
+
+  std::mutex mutex_;
+  std::vector<Draft> pieces_;
+  std::vector<Finding> findings_;
+  Moment next_preview_ = now() + first_preview_delay;
+};
 
 }  // namespace
 
-SnapshotPtr scan(const ScanRequest& request, const Monitor& monitor) {
-  auto cache =
-      std::make_shared<Snapshot>(must(Folder::open(request.root)), std::make_shared<SourceFiles>(request.source_root));
-
-  std::vector<Draft> drafts = list_entries(*cache, monitor);
-  parallel_for(drafts.size(), cache->root.reader_threads(), monitor,
-               [&](size_t i) { inspect(cache->root, drafts[i]); });
-  monitor.throw_if_stopped();
-
-  attach_tuning_results(drafts);
-  assign_ids(drafts);
-  link_entries(drafts);
-  apply_journals(drafts);
-  cache->functions = name_entries(drafts, *cache->sources);
-
-  cache->entries.reserve(drafts.size());
-  for (Draft& draft : drafts) cache->entries.push_back(std::move(draft.entry));
-  settle_states(*cache);
-  for (Entry& entry : cache->entries) {
-    for (const File& file : entry.files) entry.bytes += file.status.bytes;
-    for (Finding& finding : entry.findings) finding.entry = entry.id;
-  }
-  return cache;
-}
+SnapshotPtr scan(const ScanRequest& request, const Monitor& monitor) { return Scanner(request, monitor).run(); }
 
 }  // namespace kcache

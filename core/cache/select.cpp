@@ -31,6 +31,8 @@ Matches find_matches(const Snapshot& cache, std::string_view selector) {
   if (const Entry* exact = cache.find(selector)) return {exact};
   Matches matches =
       matching(cache, [&](const Entry& entry) { return is_kernel(entry.kind) && entry.name == selector; });
+  if (matches.empty() && selector.contains('@'))
+    matches = matching(cache, [&](const Entry& entry) { return entry.short_id() == selector; });
   if (matches.empty()) matches = matching(cache, [&](const Entry& entry) { return entry.id.starts_with(selector); });
   if (matches.empty()) matches = matching(cache, [&](const Entry& entry) { return entry.name == selector; });
   return matches.empty() ? by_path(cache, selector) : matches;

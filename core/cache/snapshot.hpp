@@ -19,8 +19,10 @@ struct ModelFunction {
 
 // A cache at one moment. It never changes, so any thread may read it.
 struct Snapshot {
-  Folder root;
+  std::shared_ptr<const Store> store;
   std::shared_ptr<const SourceFiles> sources;
+  bool is_partial = false;  // A preview. Its links are incomplete, so nothing may be planned from it.
+  const Store& root = *store;
   std::vector<Entry> entries;  // By id.
   std::vector<ModelFunction> functions;
   std::vector<Finding> findings;  // Those that belong to no entry.

@@ -31,7 +31,8 @@ void settle_triton_kernels(Snapshot& cache) {
 
   for (Entry& kernel : cache.entries) {
     if (kernel.kind != Kind::triton || kernel.state != State::unbuilt) continue;
-    if (std::ranges::any_of(kernel.uses, [&](EntryIndex build) { return cache[build].state != State::unbuilt; })) {
+    if (cache.is_partial ||
+        std::ranges::any_of(kernel.uses, [&](EntryIndex build) { return cache[build].state != State::unbuilt; })) {
       kernel.state = State::ok;
       continue;
     }
@@ -66,6 +67,9 @@ void settle_states(Snapshot& cache) {
     Entry& entry = cache.entries[index];
     entry.last_used = own_last_use(entry);
     for (const EntryIndex user : entry.used_by) entry.last_used = std::max(entry.last_used, cache[user].last_used);
+    if (entry.unit) entry.last_used = cache[*entry.unit].last_used;
+    for (const EntryIndex member : entry.kind == Kind::serving ? std::span(entry.uses) : std::span<EntryIndex>())
+      entry.last_used = std::max(entry.last_used, own_last_use(cache[member]));
   }
 }
 

@@ -34,6 +34,12 @@ std::string short_base32(const Digest& digest) {
   return text;
 }
 
+std::string pickle_name(const InputFile& content) {
+  Sha256 hash;
+  content.read_blocks(0, [&](std::string_view block) { hash.add(block); });
+  return short_base32(hash.finish());
+}
+
 std::string CodeHasher::key(std::string_view extra) const {
   Sha256 state = state_;
   if (!extra.empty()) state.add("||").add(extra);

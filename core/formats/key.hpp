@@ -3,6 +3,7 @@
 #include <string>
 #include <string_view>
 
+#include "sys/file.hpp"
 #include "sys/hash.hpp"
 
 // The names that PyTorch gives to content (torch/_inductor/codecache.py), and that Triton gives to builds.
@@ -11,8 +12,9 @@ namespace kcache {
 
 inline constexpr size_t key_length = 52;
 
-// 51 characters of lower-case base32. Pickles are named so.
+// 51 characters of lower-case base32.
 [[nodiscard]] std::string short_base32(const Digest& digest);
+[[nodiscard]] std::string pickle_name(const InputFile& content);
 
 // The key of `code`; `extra` is what else it depends on, such as its compile command.
 [[nodiscard]] std::string code_hash(std::string_view code, std::string_view extra = {});

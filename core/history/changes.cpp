@@ -5,6 +5,7 @@
 
 #include "formats/graph.hpp"
 #include "formats/python_text.hpp"
+#include "formats/serving.hpp"
 #include "sys/parallel.hpp"
 #include "sys/unicode.hpp"
 
@@ -39,7 +40,7 @@ Change::Sort sort_of_part(std::string_view name) {
       name.starts_with("fx_kwargs[static_input") || name.starts_with("fx_kwargs[user_visible") ||
       name.starts_with("fx_kwargs[boxed_forward"))
     return derived;
-  if (name.starts_with("system_info")) return system;
+  if (name.starts_with("system_info") || name.starts_with("env[")) return system;
   return name.starts_with("inductor_config[") || name.starts_with("fx_kwargs[") ? option : setting;
 }
 
@@ -64,6 +65,8 @@ Change plain_change(std::string_view name, const PartPair& parts) {
   };
   Change change{sort_of_part(name), std::string(name), text(parts.first), text(parts.second), std::string(name)};
   narrow_to_difference(change.before, change.after);
+  if (name.starts_with("env[")) change.subject = text_between(name, "[", "]");
+  if (change.before == hidden_secret && change.after == hidden_secret) change.after = "another secret";
   if (change.before == change.after && parts.first && parts.second) {
     change.before += fmt::format(" (hash {:.8})", parts.first->hash);
     change.after += fmt::format(" (hash {:.8})", parts.second->hash);
@@ -74,6 +77,9 @@ Change plain_change(std::string_view name, const PartPair& parts) {
   }
   constexpr auto subjects = std::to_array<std::pair<std::string_view, std::string_view>>({
       {"gm", "the graph"},
+      {"config_hash", "the hash of the model's and the engine's settings"},
+      {"code_hash", "the hash of the model's source files and their paths"},
+      {"compiler_hash", "the hash of PyTorch, Triton and the GPU"},
       {"system_info[device]", "the device"},
       {"system_info[version]", "the version of Triton or CUDA"},
       {"cpp_runtime_thread_count", "the number of threads"},
@@ -198,12 +204,17 @@ std::vector<Change> compare_keys(const KeyedGraph& before, const KeyedGraph& aft
 }
 
 KeyedGraph keyed_graph(const Snapshot& cache, const Entry& graph, KeyPartPool& pool) {
-  KeyedGraph keyed{
-      .key = graph.key, .function = graph.function ? graph.name : "", .entry = &graph, .made = Moment::max()};
+  KeyedGraph keyed{.key = graph.key,
+                   .function = graph.function || graph.kind == Kind::serving ? graph.name : "",
+                   .entry = &graph,
+                   .made = Moment::max()};
   for (const File& file : graph.files) {
     keyed.made = std::min(keyed.made, file.status.modified);
     if (!keyed.parts.empty()) continue;
-    if (const auto pickle = cache.root.open_file(file.path).and_then(GraphFile::read)) {
+    if (graph.kind == Kind::serving) {
+      if (file.name() == serving_factors_file)
+        keyed.parts = cache.root.read(file.path).and_then(read_serving_factors).value_or(KeyParts());
+    } else if (const auto pickle = cache.root.open_file(file.path).and_then(GraphFile::read)) {
       keyed.parts = pool.read(pickle->key_lines());
       keyed.pytorch_version = pickle->pytorch_version();
     }
@@ -214,7 +225,8 @@ KeyedGraph keyed_graph(const Snapshot& cache, const Entry& graph, KeyPartPool& p
 std::vector<KeyedGraph> keyed_graphs(const Snapshot& cache, KeyPartPool& pool, const Monitor& monitor) {
   std::vector<KeyedGraph> graphs;
   for (const Entry& entry : cache.entries) {
-    if (entry.kind == Kind::graph) graphs.push_back({.entry = &entry});
+    if ((entry.kind == Kind::graph && entry.is_read) || entry.kind == Kind::serving)
+      graphs.push_back({.entry = &entry});
   }
   parallel_for(graphs.size(), cache.root.reader_threads(), monitor,
                [&](size_t i) { graphs[i] = keyed_graph(cache, *graphs[i].entry, pool); });

@@ -20,6 +20,7 @@ struct Change {
   size_t alike = 0;     // Further inputs that changed in the same way.
 };
 
+// A graph with the parts of its key, or a hash directory of vLLM's with its factors.
 struct KeyedGraph {
   std::string key;
   KeyParts parts;

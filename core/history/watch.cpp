@@ -46,7 +46,7 @@ ProcessStatus process_status(pid_t pid) {
           Seconds(static_cast<double>(uptime.tv_sec) + static_cast<double>(uptime.tv_nsec) / 1e9 - started)};
 }
 
-std::vector<LiveCompile> running_compilers(const Folder& root) {
+std::vector<LiveCompile> running_compilers(const Store& root) {
   std::error_code ignored;
   std::map<pid_t, LiveCompile> found;
   for (const pid_t pid : process_ids()) {
@@ -82,7 +82,7 @@ bool is_sleeping_job(pid_t pid, const fs::path& root) {
 }
 
 // Waiting shows as the lock file being opened, or in the kernel's own table.
-void find_waiters(const Folder& root, std::vector<LiveLock>& locks) {
+void find_waiters(const Store& root, std::vector<LiveLock>& locks) {
   const Fd events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
   std::map<int, LiveLock*> watched;
   for (LiveLock& lock : locks)
@@ -102,7 +102,7 @@ void find_waiters(const Folder& root, std::vector<LiveLock>& locks) {
 
 }  // namespace
 
-LiveWork look_at_processes(const Folder& root) {
+LiveWork look_at_processes(const Store& root) {
   LiveWork work{running_compilers(root)};
   const auto holders = lock_holders();
   const auto folder = holders.empty() ? fail("no lock is held") : Folder::open(root.path() / "locks");

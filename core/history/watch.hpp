@@ -34,6 +34,6 @@ struct LiveWork {
 };
 
 // Takes a tenth of a second when a lock is held. Changes nothing.
-[[nodiscard]] LiveWork look_at_processes(const Folder& root);
+[[nodiscard]] LiveWork look_at_processes(const Store& root);
 
 }  // namespace kcache

@@ -4,6 +4,7 @@
 #include <deque>
 #include <ranges>
 
+#include "formats/serving.hpp"
 #include "history/compile_time.hpp"
 #include "history/recompiles.hpp"
 #include "insight/causes.hpp"
@@ -81,6 +82,7 @@ Finding finding_of(const Neighbour& neighbour) {
   for (const Change& change :
        neighbour.changes | std::views::take(4) | std::views::drop(root.sort == Change::Sort::graph ? 0 : 1))
     finding.evidence.push_back(fmt::format("{}: {} → {}", change.name, change.before, change.after));
+  if (neighbour.graph->entry && neighbour.graph->entry->kind == Kind::serving) finding.cause = "serving-factor-changed";
   if (root.aspect == "shape") {
     finding.cause = "shape-changed-inside";
     finding.fix = "torch._dynamo.config.assume_static_by_default = False";
@@ -143,7 +145,7 @@ class RunExplainer {
   void take(const Trace& trace, Process& process, const TracedCompile& compile, Seconds cost) {
     if (compile.pass == TracedCompile::Pass::backward && process.group_of_compile.contains(compile.id)) {
       std::optional<Seconds>& total = process.group_of_compile[compile.id]->finding.cost;
-total = total.value_or(Seconds(0)) + cost;
+      total = total.value_or(Seconds(0)) + cost;
       return;
     }
     if (compile.pass == TracedCompile::Pass::forward && !compile.breaks.empty()) {
@@ -303,7 +305,10 @@ total = total.value_or(Seconds(0)) + cost;
 };
 
 const Entry* graph_of(const Snapshot& cache, const Entry& entry) {
-  if (entry.kind == Kind::graph) return &entry;
+  if (entry.kind == Kind::graph || entry.file_ending(serving_factors_file)) return &entry;
+  // Before vLLM wrote its factors down, and in SGLang, only the graphs inside say what was different.
+  if (entry.kind == Kind::serving)
+    return cache.used(entry, Kind::graph).empty() ? nullptr : cache.used(entry, Kind::graph).front();
   for (const EntryIndex next : entry.kind == Kind::autograd ? entry.uses : entry.used_by) {
     if (const Entry* graph = cache[next].kind > Kind::autograd ? graph_of(cache, cache[next]) : nullptr) return graph;
   }
@@ -357,7 +362,8 @@ std::vector<Finding> explain_cache(const Snapshot& cache, const Snapshot* other,
                           : Finding{.cause = "first-compile", .message = "nothing like it is in the other cache"};
     finding.entry = graph.entry->id;
     const std::string name = replace_all(graph.entry->name, " (backward)", "");
-    tally.add(neighbour.graph ? identity_of(neighbour.changes.front(), name) : "first", finding, "graph",
+    tally.add(neighbour.graph ? identity_of(neighbour.changes.front(), name) : "first", finding,
+              graph.entry->kind == Kind::serving ? "new cache" : "graph",
               graph.entry->compile_time.value_or(Seconds(0)), name);
   }
   return std::move(tally).findings(cache);
@@ -388,7 +394,8 @@ Result<Comparison> compare_graphs(const Snapshot& cache, const Entry& entry, con
   Neighbours neighbours;
   for (const KeyedGraph& candidate : candidates) neighbours.add(candidate);
   Neighbour nearest = neighbours.nearest(*graph);
-  if (!nearest.graph && &store != &cache && !candidates.empty()) {
+  if (!nearest.graph && &store != &cache && !candidates.empty() &&
+      candidates.back().entry->kind == graph->entry->kind) {
     // Even an unrelated graph shows a difference of machine or version, which alone rules out every hit.
     nearest = {&candidates.back(), compare_keys(candidates.back(), *graph)};
     std::erase_if(nearest.changes, [](const Change& change) { return change.sort > Change::Sort::setting; });

@@ -36,7 +36,7 @@ bool has_as_cache(pid_t id, const fs::path& root) {
                         : fs::equivalent(process / "cwd" / chosen, root, ignored);
 }
 
-Usage Usage::of(const Folder& root) {
+Usage Usage::of(const Store& root) {
   std::error_code ignored;
   const std::string inside = fs::weakly_canonical(root.path(), ignored).native() + "/";
   const auto may_be_in_cache = [&](std::string_view path) {

@@ -20,7 +20,7 @@ struct Usage {
   bool has_running_job = false;      // A process with PyTorch loaded has this as its cache.
   bool has_pytorch_process = false;  // With whichever cache.
 
-  [[nodiscard]] static Usage of(const Folder& root);
+  [[nodiscard]] static Usage of(const Store& root);
   [[nodiscard]] bool is_open(const File& file) const {
     return !open_files.empty() && open_files.contains({file.status.inode, std::string(file.name())});
   }

@@ -17,12 +17,19 @@ struct BuildFacts {
 
 [[nodiscard]] BuildFacts read_build(const Snapshot& cache, const Entry& build);
 
+// Of an ahead-of-time build.
+struct PackageFacts {
+  std::string target;  // "cuda, sm_90, x86_64, AVX512"
+  Strings kernels;
+};
+
 // All that is known about one entry. Unlike a snapshot, this reads its files in full.
 struct Detail {
   const Entry* entry = nullptr;
   Provenance provenance;
   std::vector<Finding> findings;
   std::optional<BuildFacts> build;
+  std::optional<PackageFacts> package;
 
   std::vector<Command> commands;
   std::vector<CompileRecord> compiles;  // The latest that kcache made.

@@ -8,6 +8,7 @@
 #include "build/command_finder.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
+#include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/x86.hpp"
 #include "sys/directory.hpp"
@@ -60,6 +61,7 @@ class Portability {
 
   void check_entry(const Entry& entry) {
     if (entry.kind == Kind::graph) graphs_.push_back(&entry);
+    if (entry.kind == Kind::serving) check_index(entry);
     // An ISA check is meant to hold instructions that a CPU may lack.
     if (entry.kind < Kind::aoti || entry.kind > Kind::triton_build) return;
     bool may_load = true;
@@ -73,6 +75,19 @@ class Portability {
       report(entry, *library, "gpu-mismatch", "built for a GPU, and this machine has none.");
     else
       libraries_.emplace_back(&entry, library);
+  }
+
+  void check_index(const Entry& serving) {
+    for (const File& file : serving.files) {
+      if (!file.path.ends_with("_compile_cache.py")) continue;
+      const Strings paths = indexed_artifacts(cache_.root.read(file.path).value_or(""));
+      const auto absent =
+          std::ranges::find_if(paths, [](const std::string& path) { return !is_file(path) && !is_folder(path); });
+      if (absent != paths.end())
+        return report(serving, file, "serving-cache-moved",
+                      fmt::format("vLLM's index has it load from {}, which is not here.",
+                                  absent->substr(0, absent->rfind("/rank_"))));
+    }
   }
 
   bool check_gpu_code(const Entry& entry, const File& file) {
@@ -130,7 +145,20 @@ class Portability {
     }
   }
 
+  // PyTorch unpacks the model, loads its library and makes its constants, on its device.
+  void load_models() {
+    for (const auto& [model, library] : libraries_) {
+      const ScriptResult result =
+          host_.python.run("load_package", {cache_.root.path(), model->key},
+                           {.time_limit = std::chrono::hours(1), .monitor = {.stop = monitor_.stop}});
+      monitor_.throw_if_stopped();
+      if (!result.answer)
+        report(*model, *library, "load-failed", "not loadable here: " + result.error(), result.process.err);
+    }
+  }
+
   void check_in_python() {
+    if (cache_.root.sort() == Store::Sort::package) return load_models();
     const ScratchFolder scratch;
     Strings paths;
     for (const File* library : libraries_ | std::views::values) paths.push_back(cache_.path_of(*library));

@@ -71,7 +71,7 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
     auto text = damage[0]->cause == "cache-corrupt" ? copy_of_module(cache, entry) : std::nullopt;
     if (text) step.restorations.push_back({source->path, *std::move(text)});
     remove_where([&](const File& file) { return is_damaged(file) && (&file != source || step.restorations.empty()); });
-  } else if (entry.kind == Kind::aoti || (source && is_damaged(*source))) {
+  } else if (entry.kind == Kind::aoti || entry.kind == Kind::serving || (source && is_damaged(*source))) {
     remove_where([](const File&) { return true; });
   } else {
     // PyTorch would link an old object into the new library, and trust an old note that the library loads.
@@ -89,7 +89,11 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
 Plan plan_repair(const Snapshot& cache, std::span<const Finding> findings) {
   std::map<std::pair<Kind, const Entry*>, std::vector<const Finding*>> top_down;
   for (const Finding& finding : findings | std::views::filter(is_damage)) {
-    if (const Entry* entry = cache.find(finding.entry)) top_down[{entry->kind, entry}].push_back(&finding);
+    const Entry* entry = cache.find(finding.entry);
+    if (!entry) continue;
+    top_down[{entry->kind, entry}].push_back(&finding);
+    // vLLM's index must not name a graph that is gone. Without it, vLLM compiles again, and hits in what is left.
+    if (entry->unit && entry->kind <= Kind::graph) top_down.try_emplace({Kind::serving, &cache[*entry->unit]});
   }
   Plan plan{.purpose = Plan::Purpose::repair};
   for (const auto& [place, damage] : top_down) plan.steps.push_back(repair_of(cache, *place.second, damage));

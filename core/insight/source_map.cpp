@@ -45,6 +45,7 @@ Provenance collect(const Snapshot& cache, const Entry& entry, std::optional<int>
   if (entry.kind == Kind::autograd) {
     for (const Entry* graph : cache.used(entry, Kind::graph)) add(total, collect(cache, *graph, {}));
   } else if (entry.kind == Kind::graph) {
+    if (cache.used(entry, Kind::wrapper).empty()) total = of_wrapper(WrapperMap(cache, entry), line);
     for (const Entry* wrapper : cache.used(entry, Kind::wrapper))
       add(total, of_wrapper(WrapperMap(cache, *wrapper, &entry), line));
   } else if (entry.kind == Kind::wrapper) {
@@ -70,7 +71,7 @@ std::string why_unknown(const Snapshot& cache, const Entry& entry, std::optional
     return why_unknown(cache, *cache.users(entry, Kind::triton).front(), {});
   }
   if (entry.kind == Kind::aoti) return "An ahead-of-time build keeps no line of the model.";
-  if (entry.kind == Kind::autotune || entry.kind >= Kind::triton_build)
+  if (entry.kind == Kind::serving || entry.kind == Kind::autotune || entry.kind >= Kind::triton_build)
     return "No single line of a model makes this entry.";
   if (entry.state == State::broken) return "The entry is damaged, so its lines cannot be read.";
   if (!cache.users(entry, Kind::autotune).empty())
@@ -113,7 +114,12 @@ ModelIndex::ModelIndex(const Snapshot& cache, const Monitor& monitor) {
         line_of(line.frame).entries.push_back(cache.index_of(entry));
       }
     }
-    if (entry.kind != Kind::graph) return;
+    if (entry.kind != Kind::graph || !entry.is_read) return;
+    if (cache.used(entry, Kind::wrapper).empty()) {
+      const WrapperMap map(cache, entry);
+      const std::scoped_lock lock(mutex);
+      add(cache, entry, entry, map);
+    }
     for (const Entry* wrapper : cache.used(entry, Kind::wrapper)) {
       const WrapperMap map(cache, *wrapper, &entry);
       const std::scoped_lock lock(mutex);

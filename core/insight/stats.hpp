@@ -31,7 +31,7 @@ struct OtherCache {
   uint64_t bytes = 0;
 };
 
-// Compile caches of this user outside the root.
+// The compile caches outside the root that this user can read.
 [[nodiscard]] std::vector<OtherCache> other_caches(const fs::path& root);
 
 }  // namespace kcache

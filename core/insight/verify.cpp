@@ -11,6 +11,7 @@
 #include "formats/graph.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/manifest.hpp"
+#include "formats/mega_cache.hpp"
 #include "formats/precompiled_header.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/wrapper.hpp"
@@ -29,6 +30,7 @@ constexpr std::string_view wrong_key = "its content is not what its name was mad
 
 // What the next PyTorch process does on meeting the damage.
 std::string_view consequence(const Entry& entry, std::string_view file) {
+  if (entry.kind == Kind::serving) return "vLLM fails to start when it loads it.";
   if (entry.kind == Kind::graph || entry.kind == Kind::autograd)
     return "PyTorch warns, and compiles again beside it, or loads wrong code.";
   if (entry.kind == Kind::triton_build) {
@@ -78,6 +80,7 @@ class Checker {
 
  private:
   [[nodiscard]] bool is_being_written() const {
+    if (!cache_.root.is_folder()) return false;
     if (const File* lock = entry_.lock_file(); lock && is_locked(cache_.root, lock->path)) return true;
     return std::ranges::any_of(entry_.files, [&](const File& file) {
       const auto now = cache_.root.open_file(file.path);
@@ -91,6 +94,9 @@ class Checker {
     const auto with_text = [&](auto check_text) {
       return cache_.root.read(file.path).and_then([&](const std::string& text) { return (this->*check_text)(text); });
     };
+    if (entry_.kind == Kind::serving)
+      return name.starts_with("artifact_") ? cache_.root.open_file(file.path).and_then(MegaCache::check_sum)
+                                           : Result<>();
     if (entry_.kind == Kind::graph || entry_.kind == Kind::autograd)
       return name == "entry" ? Result<>() : check_pickle(file);
     if (name.ends_with(".cubin") && entry_.kind == Kind::triton) return with_text(&Checker::check_keyed_binary);
@@ -112,11 +118,7 @@ class Checker {
 
   [[nodiscard]] Result<> check_pickle(const File& file) const {
     return cache_.root.open_file(file.path).and_then([&](const InputFile& input) -> Result<> {
-      Sha256 hash;
-      std::array<char, 128 << 10> block;
-      for (uint64_t at = 0, count = 0; (count = input.read_into(block, at)) > 0; at += count)
-        hash.add({block.data(), count});
-      return short_base32(hash.finish()) == file.name() ? Result<>() : fail("{}", wrong_key);
+      return pickle_name(input) == file.name() ? Result<>() : fail("{}", wrong_key);
     });
   }
 

@@ -63,11 +63,20 @@ void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more)
 }
 
 WrapperMap::WrapperMap(const Snapshot& cache, const Entry& wrapper, const Entry* graph) {
-  const std::optional<GraphFile> graph_file = graph_file_for(cache, graph, wrapper);
-  const File* module = wrapper.source_file();
-  const std::string code = module ? cache.root.read(module->path).value_or("") : "";
-  const Wrapper content = read_wrapper(code).value_or(Wrapper());
-  WrapperOutline outline = outline_wrapper(code, content);
+  if (const File* module = wrapper.source_file()) code_ = cache.root.read(module->path).value_or("");
+  join(cache, &wrapper, graph_file_for(cache, graph, wrapper));
+}
+
+WrapperMap::WrapperMap(const Snapshot& cache, const Entry& graph) {
+  auto graph_file = cache.root.open_file(graph.files.front().path).and_then(GraphFile::read);
+  if (!graph_file) return;
+  code_ = graph_file->wrapper_source();
+  join(cache, nullptr, *std::move(graph_file));
+}
+
+void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::optional<GraphFile>& graph_file) {
+  const Wrapper content = read_wrapper(code_).value_or(Wrapper());
+  WrapperOutline outline = outline_wrapper(code_, content);
   last_call_line_ = outline.last_call_line;
 
   const PostGradGraph post_grad(graph_file ? graph_file->post_grad_graph() : "");
@@ -78,7 +87,8 @@ WrapperMap::WrapperMap(const Snapshot& cache, const Entry& wrapper, const Entry*
 
   for (size_t i = 0; i < content.kernels.size(); ++i) {
     MappedKernel& kernel =
-        kernels_.emplace_back(std::move(outline.kernels[i]), entries_of(cache, wrapper, content.kernels[i]));
+        kernels_.emplace_back(std::move(outline.kernels[i]),
+                              wrapper ? entries_of(cache, *wrapper, content.kernels[i]) : std::vector<EntryIndex>());
     add_frames(kernel.lines, post_grad.lines_of(kernel.place.nodes), false);
 
     if (content.launches_from_cpp) {  // Its linemap counts the lines of a buffer that is not the file.

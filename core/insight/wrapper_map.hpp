@@ -31,6 +31,10 @@ class WrapperMap {
  public:
   // `graph` may be null: the map then knows the kernels, and no line of the model.
   WrapperMap(const Snapshot& cache, const Entry& wrapper, const Entry* graph);
+  // From the graph's own copy of its wrapper, for a store that has no other. Its kernels have no entries.
+  WrapperMap(const Snapshot& cache, const Entry& graph);
+
+  [[nodiscard]] const std::string& code() const { return code_; }
 
   [[nodiscard]] const std::vector<MappedKernel>& kernels() const { return kernels_; }
   [[nodiscard]] const std::vector<FusedLine>& all_lines() const { return all_lines_; }
@@ -53,8 +57,10 @@ class WrapperMap {
   [[nodiscard]] std::vector<Stretch> stretches() const;
 
  private:
+  void join(const Snapshot& cache, const Entry* wrapper, const std::optional<GraphFile>& graph_file);
   [[nodiscard]] Stack linemap_stack(int line) const;
 
+  std::string code_;
   std::vector<LineStart> linemap_;
   int last_call_line_ = 0;
   std::vector<MappedKernel> kernels_;

@@ -1,4 +1,5 @@
 #include "sys/directory.hpp"
+#include "sys/hash.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -44,20 +45,26 @@ std::optional<FileStatus> Directory::status(const std::string& name) const {
   return is_regular ? std::optional(FileStatus::of(status)) : std::nullopt;
 }
 
-Result<> Directory::put(const std::string& name, std::string_view bytes, int flags, mode_t mode) const {
-  return write_all(Fd(openat(fd(), name.c_str(), flags | O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode)), bytes,
-                   *this / name);
+Fd Directory::create(const std::string& name, int flags, mode_t mode) const {
+  return Fd(openat(fd(), name.c_str(), flags | O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode));
 }
 
 Result<> Directory::write(const std::string& name, std::string_view bytes, mode_t mode) const {
+  return write(name, [&](const OutputFile& output) { return output.write(0, bytes); }, mode);
+}
+
+Result<> Directory::write(const std::string& name, const std::function<Result<>(const OutputFile&)>& fill,
+                          mode_t mode) const {
   const std::string temporary = temporary_name();
-  Result<> result = put(temporary, bytes, O_EXCL, mode).and_then([&] { return rename(temporary, name); });
+  Fd file = create(temporary, O_EXCL, mode);
+  if (!file) return fail_errno("write", (*this / name).native());
+  Result<> result = fill({std::move(file), *this / name}).and_then([&] { return rename(temporary, name); });
   if (!result) unlinkat(fd(), temporary.c_str(), 0);
   return result;
 }
 
 Result<> Directory::append(const std::string& name, std::string_view bytes) const {
-  return put(name, bytes, O_APPEND, 0666);
+  return write_all(create(name, O_APPEND, 0666), bytes, *this / name);
 }
 
 Result<> Directory::rename(const std::string& from, const std::string& to) const {
@@ -76,6 +83,8 @@ std::string Directory::temporary_name() {
   std::random_device random;  // Containers that share a cache often share a pid too.
   return fmt::format(".{}.{}.tmp", getpid(), uint64_t{random()} << 16U ^ random());
 }
+
+std::string Directory::temporary_folder_name() { return "tmp." + sha256_hex(temporary_name()).substr(0, 36); }
 
 Result<Folder> make_folder(const fs::path& path) {
   std::error_code error;

@@ -24,6 +24,8 @@ class Directory {
 
   // The file appears whole or not at all.
   [[nodiscard]] Result<> write(const std::string& name, std::string_view bytes, mode_t mode = 0666) const;
+  [[nodiscard]] Result<> write(const std::string& name, const std::function<Result<>(const OutputFile&)>& fill,
+                               mode_t mode) const;
   [[nodiscard]] Result<> append(const std::string& name, std::string_view bytes) const;
   [[nodiscard]] Result<> rename(const std::string& from, const std::string& to) const;
   [[nodiscard]] Result<> remove(const std::string& name) const;  // What is gone already is no error.
@@ -33,10 +35,12 @@ class Directory {
 
   // ".<pid>.<number>.tmp", as PyTorch names its own.
   [[nodiscard]] static std::string temporary_name();
+  // As Triton names its own, so that one left by a kill is scratch to the next scan.
+  [[nodiscard]] static std::string temporary_folder_name();
 
  private:
   Directory(fs::path path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
-  [[nodiscard]] Result<> put(const std::string& name, std::string_view bytes, int flags, mode_t mode) const;
+  [[nodiscard]] Fd create(const std::string& name, int flags, mode_t mode) const;
 
   fs::path path_;
   Fd fd_;

@@ -42,8 +42,23 @@ Result<InputFile> InputFile::adopt(Fd fd, std::string_view name) {
   return InputFile(std::move(fd), FileStatus::of(status));
 }
 
+InputFile InputFile::holding(std::string bytes) {
+  const FileStatus status{.bytes = bytes.size()};
+  return {status, [bytes = std::move(bytes)](std::span<char> buffer, uint64_t offset) {
+            return bytes.copy(buffer.data(), buffer.size(), offset);
+          }};
+}
+
+InputFile InputFile::part_of(std::shared_ptr<const InputFile> whole, uint64_t start, uint64_t length) {
+  const FileStatus status{length, 0, whole->status().modified, whole->status().accessed};
+  return {status, [whole = std::move(whole), start](std::span<char> buffer, uint64_t offset) {
+            return whole->read_into(buffer, start + offset);
+          }};
+}
+
 size_t InputFile::read_into(std::span<char> buffer, uint64_t offset) const {
   const size_t wanted = std::min<uint64_t>(buffer.size(), size() - std::min(offset, size()));
+  if (reader_) return wanted == 0 ? 0 : reader_(buffer.first(wanted), offset);
   size_t filled = 0;
   while (filled < wanted) {
     const ssize_t count = pread(fd_.get(), &buffer[filled], wanted - filled, static_cast<off_t>(offset + filled));
@@ -68,7 +83,32 @@ Result<std::string> InputFile::read_all() const {
   return bytes;
 }
 
+Result<> InputFile::read_blocks(uint64_t from, const std::function<void(std::string_view)>& take) const {
+  std::array<char, 128 << 10> block;
+  for (size_t count = 0; (count = read_into(block, from)) > 0; from += count) take({block.data(), count});
+  if (from < size()) return fail("the file could not be read to its end");
+  return {};
+}
+
 void InputFile::expect_seeks() const { posix_fadvise(fd_.get(), 0, 0, POSIX_FADV_RANDOM); }
+
+Result<> OutputFile::write(uint64_t offset, std::string_view bytes) const {
+  for (size_t done = 0; done < bytes.size();) {
+    const ssize_t count = pwrite(fd_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
+    if (count < 0 && errno != EINTR) return fail_errno("write", path_.native());
+    done += std::max<ssize_t>(count, 0);
+  }
+  return {};
+}
+
+Result<> OutputFile::copy(const InputFile& content) const {
+  Result<> written;
+  uint64_t offset = 0;
+  const auto take = [&](std::string_view block) {
+    if (written) written = write(std::exchange(offset, offset + block.size()), block);
+  };
+  return content.read_blocks(0, take).and_then([&] { return written; });
+}
 
 Result<std::string> read_file(const fs::path& path) { return InputFile::open(path).and_then(&InputFile::read_all); }
 

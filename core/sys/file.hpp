@@ -4,6 +4,8 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <utility>
@@ -48,11 +50,18 @@ struct FileStatus {
   bool operator==(const FileStatus&) const = default;
 };
 
-// A regular file, read with pread: unlike a mapping, it survives another process cutting the file short.
+// A regular file, or what stands for one in an archive or on a server. A real one is read with pread: unlike a mapping,
+// that survives another process cutting it short.
 class InputFile {
  public:
   [[nodiscard]] static Result<InputFile> open(const fs::path& path);
   [[nodiscard]] static Result<InputFile> adopt(Fd fd, std::string_view name);
+  [[nodiscard]] static InputFile holding(std::string bytes);
+  [[nodiscard]] static InputFile part_of(std::shared_ptr<const InputFile> whole, uint64_t start, uint64_t length);
+
+  // Is never asked for what lies beyond the size.
+  using Reader = std::function<size_t(std::span<char> buffer, uint64_t offset)>;
+  InputFile(const FileStatus& status, Reader reader) : status_(status), reader_(std::move(reader)) {}
 
   [[nodiscard]] const FileStatus& status() const { return status_; }
   [[nodiscard]] uint64_t size() const { return status_.bytes; }
@@ -62,6 +71,7 @@ class InputFile {
   [[nodiscard]] std::string read(uint64_t offset, uint64_t length) const;
 
   [[nodiscard]] Result<std::string> read_all() const;
+  Result<> read_blocks(uint64_t from, const std::function<void(std::string_view)>& take) const;
 
   // Stops the kernel from reading ahead into parts that will be skipped.
   void expect_seeks() const;
@@ -71,6 +81,20 @@ class InputFile {
 
   Fd fd_;
   FileStatus status_;
+  Reader reader_;
+};
+
+// A new file that is being filled.
+class OutputFile {
+ public:
+  OutputFile(Fd fd, fs::path path) : fd_(std::move(fd)), path_(std::move(path)) {}
+
+  [[nodiscard]] Result<> write(uint64_t offset, std::string_view bytes) const;
+  [[nodiscard]] Result<> copy(const InputFile& content) const;
+
+ private:
+  Fd fd_;
+  fs::path path_;
 };
 
 [[nodiscard]] Result<std::string> read_file(const fs::path& path);

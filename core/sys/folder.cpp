@@ -81,10 +81,6 @@ Result<InputFile> Folder::open_file(const std::string& path) const {
   return InputFile::adopt(open_unnoticed(fd(), path.c_str(), O_NOFOLLOW), path);
 }
 
-Result<std::string> Folder::read(const std::string& path) const {
-  return open_file(path).and_then(&InputFile::read_all);
-}
-
 void Folder::walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const {
   std::mutex mutex;
   std::condition_variable changed;

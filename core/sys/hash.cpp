@@ -42,6 +42,17 @@ std::string to_base64(std::string_view bytes) {
   return text;
 }
 
+Result<std::string> from_base64(std::string_view text) {
+  std::string bytes(text.size() / 4 * 3 + 3, '\0');
+  const int count =
+      EVP_DecodeBlock(reinterpret_cast<unsigned char*>(bytes.data()),
+                      reinterpret_cast<const unsigned char*>(text.begin()), static_cast<int>(text.size()));
+  const int padding = static_cast<int>(text.ends_with('=')) + static_cast<int>(text.ends_with("=="));
+  if (count < padding) return fail("it is not valid base64");
+  bytes.resize(count - padding);
+  return bytes;
+}
+
 std::string to_hex(const Digest& digest) { return fmt::format("{:02x}", fmt::join(digest, "")); }
 
 }  // namespace kcache

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include "sys/error.hpp"
 
 struct evp_md_ctx_st;
 
@@ -27,6 +28,7 @@ class Sha256 {
 };
 
 [[nodiscard]] std::string to_base64(std::string_view bytes);
+[[nodiscard]] Result<std::string> from_base64(std::string_view text);
 [[nodiscard]] std::string to_hex(const Digest& digest);
 [[nodiscard]] inline std::string sha256_hex(std::string_view bytes) { return to_hex(Sha256().add(bytes).finish()); }
 

@@ -20,8 +20,9 @@ std::unordered_map<uint64_t, pid_t> lock_holders() {
   return holders;
 }
 
-bool is_locked(const Folder& folder, const std::string& lock_file) {
-  const Fd fd = open_unnoticed(folder.fd(), lock_file.c_str(), O_NOFOLLOW);
+bool is_locked(const Store& store, const std::string& lock_file) {
+  if (!store.is_folder()) return false;
+  const Fd fd = open_unnoticed(store.folder().fd(), lock_file.c_str(), O_NOFOLLOW);
   return fd && flock(fd.get(), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
 }
 

@@ -16,6 +16,6 @@ namespace kcache {
 [[nodiscard]] std::unordered_map<uint64_t, pid_t> lock_holders();
 
 // Sees holders on other hosts too. Changes nothing.
-[[nodiscard]] bool is_locked(const Folder& folder, const std::string& lock_file);
+[[nodiscard]] bool is_locked(const Store& store, const std::string& lock_file);
 
 }  // namespace kcache

@@ -138,7 +138,7 @@ TEST_CASE("an entry that is locked, open or used after the scan is skipped, with
   };
 
   SECTION("locked") {
-    const FileLock lock = must(FileLock::acquire(cache->root, key_lock(kernel.key), Seconds(0)));
+    const FileLock lock = must(FileLock::acquire(cache->root.folder(), key_lock(kernel.key), Seconds(0)));
     CHECK(reason_for_kernel() == "locked");
   }
   SECTION("loaded again") {

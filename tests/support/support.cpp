@@ -36,22 +36,35 @@ Workspace::Workspace(const std::string& fixture) {
   environment = {{"HOME", folder_ / "home"}, {"TMPDIR", folder_ / "tmp"}, {"USER", "ann"}};
   for (const char* name : {"LOGNAME", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TRITON_HOME", "XDG_CACHE_HOME",
                            "CXX", "ASCEND_HOME_PATH", "DISPLAY", "WAYLAND_DISPLAY", "XDG_CONFIG_HOME", "TORCH_TRACE",
-                           "EDITOR", "VISUAL", "NO_COLOR", "VLLM_CACHE_ROOT", "SGLANG_CACHE_DIR"}) {
+                           "EDITOR", "VISUAL", "NO_COLOR", "VLLM_CACHE_ROOT", "SGLANG_CACHE_DIR",
+                           "TORCHINDUCTOR_REDIS_URL", "TORCHINDUCTOR_REDIS_HOST", "REDISCLI_AUTH"}) {
     environment[name] = "";
   }
 }
 
-Strings Workspace::argv(const Strings& arguments) const {
-  Strings words{program(), "--cache-dir", root(), "--source-root", folder_ / "project"};
+Kcache Workspace::on(const std::string& store) const {
+  return {{program(), "--cache-dir", store, "--source-root", folder_ / "project"}, environment};
+}
+
+Strings Kcache::argv(const Strings& arguments) const {
+  Strings words = common;
   words.append_range(arguments);
   return words;
+}
+
+ProcessResult Kcache::run(const Strings& arguments) const {
+  return run_process(argv(arguments), {.environment = environment, .time_limit = std::chrono::minutes(8)});
+}
+
+std::multiset<std::string> Kcache::ids(const std::string& kind) const {
+  return each(json({"ls", "--kind", kind})["entries"], "id");
 }
 
 ProcessResult Workspace::run_program(const Strings& argv) const {
   return run_process(argv, {.environment = environment, .time_limit = std::chrono::minutes(8)});
 }
 
-Json Workspace::json(Strings arguments, int status) const {
+Json Kcache::json(Strings arguments, int status) const {
   arguments.insert(arguments.begin(), "--json");
   const ProcessResult result = run(arguments);
   INFO("kcache " << join(arguments, " ") << " " << result.describe_ending() << "\n" << result.output().substr(0, 3000));

@@ -31,7 +31,21 @@ fs::path write_script(const fs::path& path, std::string_view shell_text);
 // Size, and times of last change and access, of each regular file.
 std::map<std::string, FileStatus> files_under(const fs::path& folder);
 
-// A private folder with a cache in it, and the real `kcache` pointed at that cache.
+// The real `kcache`, pointed at one store.
+struct Kcache {
+  Strings common;
+  Values environment;
+
+  [[nodiscard]] Strings argv(const Strings& arguments) const;
+  [[nodiscard]] ProcessResult run(const Strings& arguments) const;
+  // Runs with --json, and requires the exit status.
+  Json json(Strings arguments, int status = 0) const;  // NOLINT(*-nodiscard): the status is often all that matters.
+  // Of a call that must exit 2.
+  [[nodiscard]] std::string error(const Strings& arguments) const { return json(arguments, 2)["error"]["message"]; }
+  [[nodiscard]] std::multiset<std::string> ids(const std::string& kind) const;
+};
+
+// A private folder with a cache in it, and `kcache` pointed at that cache.
 class Workspace {
  public:
   // Empty, or a day-old copy of a fixture.
@@ -41,12 +55,12 @@ class Workspace {
   [[nodiscard]] fs::path root() const { return folder_ / "cache"; }
   [[nodiscard]] SnapshotPtr scan() const { return kcache::scan({root(), folder_ / "project"}); }
 
-  [[nodiscard]] Strings argv(const Strings& arguments) const;
-  [[nodiscard]] ProcessResult run(const Strings& arguments) const { return run_program(argv(arguments)); }
+  [[nodiscard]] Kcache on(const std::string& store) const;
+  [[nodiscard]] Strings argv(const Strings& arguments) const { return on(root()).argv(arguments); }
+  [[nodiscard]] ProcessResult run(const Strings& arguments) const { return on(root()).run(arguments); }
+  // NOLINTNEXTLINE(*-nodiscard)
+  Json json(const Strings& arguments, int status = 0) const { return on(root()).json(arguments, status); }
   [[nodiscard]] ProcessResult run_program(const Strings& argv) const;
-
-  // Runs with --json, and requires the exit status.
-  Json json(Strings arguments, int status = 0) const;  // NOLINT(*-nodiscard): the status is often all that matters.
 
   // The first entry of a kind whose name has this text.
   [[nodiscard]] Entry entry(Kind kind, std::string_view name = "", State state = State::ok) const;

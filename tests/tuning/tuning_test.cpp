@@ -91,7 +91,7 @@ TEST_CASE("replay compiles a graph beside its baseline, packages it, and leaves 
       work.json({"replay", graph, "--option", "epilogue_fusion=False", "--package", work / "swish.pt2"});
   CHECK(each(replayed["settings"], "setting") == std::multiset<std::string>{"as cached", "epilogue_fusion=False"});
   CHECK(replayed["settings"][1]["run_ms"] > 0);
-  CHECK(must(read_file(work / "swish.pt2")).starts_with("PK"));
+  CHECK(work.on(work / "swish.pt2").json({"verify", "--here"})["findings"].empty());
   CHECK(files_under(work.root()) == before);
 }
 

@@ -1,0 +1,36 @@
+#include "cli/copy.hpp"
+
+#include "cli/interrupt.hpp"
+#include "cli/json.hpp"
+#include "insight/verify.hpp"
+#include "model/plan_pages.hpp"
+#include "stores/stores.hpp"
+
+namespace kcache::cli {
+
+Exit copy_command(Context& context, const CopyArguments& arguments) {
+  if (arguments.target.empty()) throw Error("the target is empty");
+  context.must_read("");
+  const Snapshot& cache = context.cache();
+  CopyRequest request{.target = arguments.target, .final_place = arguments.final_place};
+  if (!arguments.selectors.empty())
+    request.chosen = context.select(arguments.selectors);
+  else if (!context.run_choice().empty())
+    request.chosen = touched_entries(cache, *context.run());
+
+  const Interrupt interrupt;
+  const CopyResult result = copy_entries(cache, request, context.progress("Copied", interrupt.token()));
+  context.end_progress();
+  const std::string target = without_password(absolute_location(arguments.target));
+  context.answer({{"target", target},
+                  {"copied", ids_json(cache, result.copied)},
+                  {"present", ids_json(cache, result.present)},
+                  {"left_out", ids_json(cache, result.left_out)},
+                  {"bytes", result.bytes},
+                  {"findings", findings_json(result.findings)}},
+                 model::copy_page(cache, result, target));
+  context.hint(fmt::format("Next, on the machine that will use it: kcache --cache-dir {} verify --here", target));
+  return std::ranges::any_of(result.findings, is_damage) ? Exit::at_fault : Exit::done;
+}
+
+}  // namespace kcache::cli

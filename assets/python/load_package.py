@@ -1,0 +1,10 @@
+"""Loads one model of a .pt2 package."""
+
+from __future__ import annotations
+
+from torch._inductor.package import load_package
+
+
+def main(path: str, model: str) -> bool:
+    load_package(path, model)
+    return True

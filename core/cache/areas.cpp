@@ -1,0 +1,80 @@
+#include "cache/areas.hpp"
+
+#include "formats/key.hpp"
+#include "formats/serving.hpp"
+
+namespace kcache {
+namespace {
+
+// Made by tempfile.mkdtemp, when PyTorch compiles with its caches switched off.
+bool is_temporary_cache(std::string_view name) {
+  return name.size() == 11 && name.starts_with("tmp") && std::ranges::all_of(name, is_identifier_char);
+}
+
+bool is_rank_cache(std::string_view name) { return name == "inductor_cache" || name == "triton_cache"; }
+
+std::string joined_parts(std::span<const std::string_view> parts) {
+  std::string path;
+  for (const std::string_view part : parts) path.append(part) += '/';
+  return path;
+}
+
+}  // namespace
+
+Whereabouts Whereabouts::of(std::span<const std::string_view> parts, std::string_view root_name) {
+  Whereabouts place;
+  const auto rank = std::ranges::find_if(parts, is_rank_folder);
+  for (auto part = parts.begin(); part != parts.end(); ++part) {
+    const size_t depth = part - parts.begin();
+    const bool is_unpacked_artifact = part > rank && part->starts_with("artifact_");
+    const bool is_sglangs = depth == 0 && *part == "inductor";
+    if (is_rank_cache(*part) || is_unpacked_artifact || is_sglangs ||
+        (depth == place.cache_depth && is_temporary_cache(*part)))
+      place.cache_depth = depth + 1;
+  }
+  if (rank != parts.end() && place.cache_depth == 0) {
+    place.serving_area = joined_parts({parts.begin(), rank});
+    place.serving_key = rank == parts.begin() ? root_name : *std::prev(rank);
+  }
+  return place;
+}
+
+std::string_view link_scope(std::string_view area) {
+  const std::string_view name = file_name(parent_path(area));
+  return is_rank_cache(name) || area == "inductor/" ? area.substr(0, area.size() - name.size() - 1) : area;
+}
+
+void gather_units(std::vector<Draft>& drafts) {
+  std::unordered_map<std::string_view, EntryIndex> units;
+  for (const auto [index, draft] : std::views::enumerate(drafts)) {
+    if (draft.entry.kind == Kind::serving) units[parent_path(draft.entry.area)] = index;
+  }
+  for (const auto [index, draft] :
+       std::views::enumerate(drafts) | std::views::take(units.empty() ? 0 : drafts.size())) {
+    Entry& member = draft.entry;
+    if (member.kind == Kind::serving || member.kind >= Kind::journal) continue;
+    for (std::string_view folder = parent_path(member.area); !folder.empty() && !member.unit;) {
+      folder = parent_path(folder);
+      if (const auto unit = units.find(folder); unit != units.end()) member.unit = unit->second;
+    }
+    if (!member.unit) continue;
+    Entry& serving = drafts[*member.unit].entry;
+    serving.uses.push_back(index);
+    if (member.kind == Kind::graph && member.compile_time)
+      serving.compile_time = serving.compile_time.value_or(Seconds(0)) + *member.compile_time;
+  }
+}
+
+bool lies_in_own_root(const Entry& entry, std::string_view root_name) {
+  const auto parts = split(entry.area, '/');
+  const auto is_serving_part = [](std::string_view part) {
+    return is_one_of(part, {"torch_compile_cache", "torch_aot_compile"}) || is_hex(part, 10) || is_hex(part, 64);
+  };
+  const auto inner = std::ranges::find_if_not(parts, is_serving_part);
+  if (inner == parts.end()) return true;
+  if (is_rank_folder(*inner)) return true;
+  if (is_rank_cache(*inner)) return inner != parts.begin() || is_rank_folder(root_name);
+  return entry.area == "inductor/" && root_name.contains("sglang");
+}
+
+}  // namespace kcache

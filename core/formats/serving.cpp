@@ -1,0 +1,86 @@
+#include "formats/serving.hpp"
+
+#include <re2/re2.h>
+
+#include "formats/json.hpp"
+#include "sys/hash.hpp"
+
+namespace kcache {
+namespace {
+
+bool is_secret_factor(const std::string& name, const Json& value) {
+  static const RE2 by_name(
+      R"((?i)(?:^|[^a-z])(?:(?:api|access)?key|token|secret|passw(?:or)?d|credentials?|auth)(?:[^a-z]|$))");
+  static const RE2 by_value(R"((?i)://[^/\s]*@|(?:key|token|secret|passw(?:or)?d|sig|signature)\\?"?[=:])");
+  const bool is_set = !value.is_null() && !value.is_boolean() && value != Json("");
+  return is_set && (RE2::PartialMatch(name, by_name) || RE2::PartialMatch(dump_json(value), by_value));
+}
+
+// Visits the members of "env" and the like, and those beside them.
+Result<Json> for_each_factor(std::string_view text, const std::function<void(const std::string&, Json&)>& visit) {
+  Result<Json> factors = parse_json(text);
+  if (!factors) return factors;
+  if (!factors->is_object()) return fail("it lists no factors");
+  for (const auto& [name, value] : factors->items()) {
+    if (!value.is_object()) {
+      visit(name, value);
+      continue;
+    }
+    for (const auto& [inner_name, inner] : value.items()) visit(fmt::format("{}[{}]", name, inner_name), inner);
+  }
+  return factors;
+}
+
+}  // namespace
+
+bool is_rank_folder(std::string_view name) {
+  const auto parts = name.starts_with("rank_") ? split(name, '_') : std::vector<std::string_view>();
+  return parts.size() >= 3 && parse_number<unsigned>(parts[1]) && parse_number<unsigned>(parts[2]);
+}
+
+bool is_serving_index(std::string_view name) { return name.ends_with("_compile_cache.py") || name == "model"; }
+
+bool is_serving_file(std::string_view name) {
+  const auto starts_with = [&](std::string_view start) { return name.starts_with(start); };
+  return is_serving_index(name) || name == serving_factors_file ||
+         std::ranges::any_of(std::array{"artifact_", "computation_graph", "transformed_code", "model."}, starts_with);
+}
+
+Result<KeyParts> read_serving_factors(std::string_view text) {
+  KeyParts parts;
+  const auto add = [&](const std::string& name, const Json& value) {
+    std::string shown = value.is_string() ? value.get<std::string>() : dump_json(value);
+    if (name.ends_with("_hash")) shown = shown.substr(0, 10);
+    if (is_secret_factor(name, value)) shown = hidden_secret;
+    parts.push_back(std::make_shared<KeyPart>(name, sha256_hex(dump_json(value)), shown));
+  };
+  return for_each_factor(text, add).transform([&](const Json&) {
+    std::ranges::sort(parts, {}, [](const auto& part) { return part->name; });
+    return parts;
+  });
+}
+
+Result<std::string> factors_without_secrets(std::string_view text) {
+  const auto hide = [](const std::string& name, Json& value) {
+    if (is_secret_factor(name, value)) value = hidden_secret;
+  };
+  return for_each_factor(text, hide).transform(dump_json);
+}
+
+Strings indexed_artifacts(std::string_view index) {
+  static const RE2 artifact(R"('(/[^'\n]*/artifact_[^'/\n]*)')", RE2::Latin1);
+  Strings paths;
+  absl::string_view rest(index);
+  for (std::string path; RE2::FindAndConsume(&rest, artifact, &path);) paths.push_back(path);
+  return paths;
+}
+
+std::string moved_index(std::string index, std::string_view folder) {
+  static const RE2 old_folder(R"('/[^'\n]*(/rank_\d+_\d+[^'/\n]*/))", RE2::Latin1);
+  // These would end the Python literal.
+  if (folder.find_first_of("'\\\n") == std::string_view::npos)
+    RE2::GlobalReplace(&index, old_folder, fmt::format("'{}\\1", folder));
+  return index;
+}
+
+}  // namespace kcache

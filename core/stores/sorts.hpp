@@ -1,0 +1,15 @@
+// The sorts of store and destination. Each has a file of its own.
+#pragma once
+#include "stores/stores.hpp"
+
+namespace kcache {
+
+[[nodiscard]] std::shared_ptr<const Store> open_mega_cache(const fs::path& path);  // Or a stand-alone artifact.
+[[nodiscard]] std::shared_ptr<const Store> open_package(const fs::path& path);
+[[nodiscard]] std::shared_ptr<const Store> open_server(const std::string& url);
+
+[[nodiscard]] std::unique_ptr<Destination> folder_destination(const fs::path& path);
+[[nodiscard]] std::unique_ptr<Destination> mega_cache_destination(const fs::path& path);
+[[nodiscard]] std::unique_ptr<Destination> server_destination(const std::string& url);
+
+}  // namespace kcache

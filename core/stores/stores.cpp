@@ -1,0 +1,55 @@
+#include "stores/stores.hpp"
+
+#include "formats/mega_cache.hpp"
+#include "stores/redis.hpp"
+#include "stores/sorts.hpp"
+#include "sys/folder.hpp"
+
+namespace kcache {
+namespace {
+
+std::string first_bytes(const fs::path& path) {
+  return InputFile::open(path).transform([](const InputFile& file) { return file.read(0, 16); }).value_or("");
+}
+
+bool starts_like_zip(std::string_view head) { return head.starts_with("PK\3\4"); }
+
+}  // namespace
+
+bool is_server_address(const fs::path& location) {
+  return location.native().starts_with("redis://") || location.native().starts_with("rediss://");
+}
+
+bool is_archive(const fs::path& location) {
+  const std::string head = first_bytes(location);
+  return starts_like_zip(head) || MegaCache::starts_like_one(head);
+}
+
+fs::path absolute_location(const fs::path& location) {
+  return is_server_address(location) ? location : fs::absolute(location);
+}
+
+std::string without_password(const fs::path& location) {
+  return is_server_address(location) ? RedisAddress::shown(location.native()) : location.native();
+}
+
+std::shared_ptr<const Store> open_store(const fs::path& location) {
+  if (is_server_address(location)) return open_server(location.native());
+  if (!is_file(location)) return std::make_shared<Folder>(must(Folder::open(location)));
+
+  const std::string head = must(InputFile::open(location)).read(0, 16);
+  const fs::path path = fs::absolute(location).lexically_normal();
+  if (starts_like_zip(head)) return open_package(path);
+  if (MegaCache::starts_like_one(head)) return open_mega_cache(path);
+  throw Error::format("{} is not a folder, a mega-cache, a stand-alone artifact or a .pt2 package", path.native());
+}
+
+std::unique_ptr<Destination> open_destination(const fs::path& location) {
+  if (is_server_address(location)) return server_destination(location.native());
+  if (location.native().contains("://")) throw Error("kcache copies to a folder, a .bin file, redis:// or rediss://");
+  if (location.extension() == ".pt2") throw Error("only PyTorch builds a package: see `kcache replay --package`");
+  const fs::path path = fs::absolute(location).lexically_normal();
+  return path.extension() == ".bin" && !is_folder(path) ? mega_cache_destination(path) : folder_destination(path);
+}
+
+}  // namespace kcache

@@ -1,0 +1,49 @@
+// Opening a store by what the user calls it, to read from or to copy into.
+#pragma once
+#include <memory>
+
+#include "sys/store.hpp"
+
+namespace kcache {
+
+// "redis://host:6379/0", or "rediss://" for TLS.
+[[nodiscard]] bool is_server_address(const fs::path& location);
+// By its first bytes.
+[[nodiscard]] bool is_archive(const fs::path& location);
+
+[[nodiscard]] fs::path absolute_location(const fs::path& location);
+[[nodiscard]] std::string without_password(const fs::path& location);
+
+// Throws when it is not there, cannot be reached, or is an archive that is not whole.
+[[nodiscard]] std::shared_ptr<const Store> open_store(const fs::path& location);
+
+// The files of one entry, in an order in which PyTorch may meet any first few of them.
+struct Parcel {
+  struct Item {
+    std::string path;  // As in a folder.
+    std::function<Result<InputFile>()> open;
+  };
+
+  std::vector<Item> items;
+  bool is_one_directory = false;  // It must appear all at once.
+};
+
+class Destination {
+ public:
+  Destination() = default;
+  Destination(const Destination&) = delete;
+  Destination& operator=(const Destination&) = delete;
+  virtual ~Destination() = default;
+
+  [[nodiscard]] virtual Store::Sort sort() const = 0;
+  [[nodiscard]] virtual bool can_hold(std::string_view path) const = 0;
+
+  // Leaves alone what is there already, and says of each parcel whether anything in it was new. Nothing appears half
+  // written, so after an error or a kill the same call carries on.
+  virtual std::vector<bool> receive(std::span<const Parcel> parcels, const Monitor& monitor) = 0;
+};
+
+// A server, a mega-cache (a name that ends in .bin), or else a folder.
+[[nodiscard]] std::unique_ptr<Destination> open_destination(const fs::path& location);
+
+}  // namespace kcache
