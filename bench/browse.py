@@ -1,15 +1,52 @@
-"""Scanning a large cache, beside `du`."""
+"""Reading a large cache and large traces, beside `du`, `openssl` and `wc`, and at ten times the size."""
 
+import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+from grow import DEMO
 from measure import KCACHE, PROJECT, Contender, compare
+
+PRUNE = "prune --max-size 100M --min-age 0s --dry-run"
+
+
+def grow(root: Path, *arguments: str) -> Path:
+    subprocess.run([sys.executable, "-B", PROJECT / "bench/grow.py", root, *arguments], check=True)
+    return root
+
+
+def kcache(label: str, root: Path, command: str) -> Contender:
+    return Contender(label, [KCACHE, "--cache-dir", root, *command.split()])
 
 
 def run(scratch: Path) -> None:
-    root = scratch / "cache"
-    subprocess.run([sys.executable, PROJECT / "bench/grow.py", root, "100000"], check=True)
+    root = grow(scratch / "cache", "100000")
     du = Contender("`du -s`", ["du", "-s", root])
-    for command in ("stats", "ls --json"):
-        compare(Contender(f"`{command}`", [KCACHE, "--cache-dir", root, *command.split()]), du, rounds=7)
+    for label, command in (("stats", "stats"), ("ls --json", "ls --json"), ("prune --dry-run", PRUNE)):
+        compare(kcache(f"`{label}`", root, command), du, rounds=7)
+    compare(Contender("first rows, with start-up", [PROJECT / "build/bench/frames", root]), du, rounds=7)
+
+    names = scratch / "keyed"
+    patterns = ("??/*.py", "fxgraph/*/*/*", "aotautograd/*/*")
+    names.write_text("\n".join(str(path) for pattern in patterns for path in root.glob(pattern)))
+    digests = Contender("`openssl dgst` on the keyed files", ["xargs", "-a", names, "openssl", "dgst", "-sha256"])
+    compare(kcache("`verify`", root, "verify"), digests, rounds=5)
+
+    traces = scratch / "traces"
+    traces.mkdir()
+    log = max(DEMO.with_name("trace").iterdir(), key=lambda path: path.stat().st_size)
+    for rank in range(500_000_000 // log.stat().st_size):
+        shutil.copy(log, traces / log.name.replace("trace_", f"trace_rank_{rank}_"))
+    lines = Contender("`wc -l`", ["wc", "-l", *traces.iterdir()])
+    compare(kcache("`time`, 500 MB of traces", DEMO, f"time --trace {traces}"), lines, rounds=7)
+
+
+def run_tenfold(scratch: Path) -> None:
+    small, large = grow(scratch / "small", "100000", "small"), grow(scratch / "large", "1000000", "small")
+    kernels = subprocess.check_output([KCACHE, "--cache-dir", small, "--json", "ls", "--grep", "triton_per_fused"])
+    kernel = json.loads(kernels)["entries"][0]["id"]  # The large cache starts with the same copies.
+    for command in ("stats", "ls --json", PRUNE, "verify", "why", "where model.py", f"show {kernel}", "time"):
+        label = f"`{command.split()[0]}`, 1,000,000 files"
+        compare(kcache(label, large, command), kcache("100,000 files", small, command), rounds=2)

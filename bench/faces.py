@@ -21,7 +21,12 @@ def cpu_seconds(pid: int) -> float:
 
 
 def idle(label: str, program: subprocess.Popen[bytes]) -> None:
-    time.sleep(20)  # For the scan and what follows it.
+    before = -1.0
+    for _ in range(60):  # Until the scan and what follows it are over.
+        if cpu_seconds(program.pid) - before < 0.5:
+            break
+        before = cpu_seconds(program.pid)
+        time.sleep(2)
     before = cpu_seconds(program.pid)
     time.sleep(IDLE_SECONDS)
     print(f"\n{label}, idle: {(cpu_seconds(program.pid) - before) / IDLE_SECONDS:.2%} of a core", flush=True)

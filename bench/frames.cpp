@@ -1,5 +1,5 @@
-// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE ID
-// ID is an entry with a long source.
+// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE [ID]
+// ID is an entry with a long source. Without it, this only draws the first rows and exits.
 #include <imgui.h>
 
 #include <cstdio>
@@ -96,9 +96,20 @@ void measure_terminal(const model::Launch& launch, const std::string& long_sourc
   measure("terminal", session, face, long_source);
 }
 
+void draw_first_rows(const fs::path& cache) {
+  model::Session session({.cache_dir = cache, .view = model::View::entries}, [] {});
+  tui::Shell shell(session, true);
+  for (; session.list.rows().empty() && !session.tasks.idle(); session.poll())
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  ftxui::Screen screen(200, 50);
+  shell.draw(screen);
+  std::_Exit(session.list.rows().empty() ? 1 : 0);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
+  if (argc == 2) draw_first_rows(argv[1]);
   if (argc != 3) return 2;
   measure_window({.cache_dir = argv[1]}, argv[2]);
   measure_terminal({.cache_dir = argv[1]}, argv[2]);

@@ -1,10 +1,12 @@
-"""Make a large cache out of copies of the demo's GPU entries. Usage: grow.py FOLDER FILES
+"""Make a large cache out of copies of the demo's GPU entries. Usage: grow.py FOLDER FILES [small]
 
 Each copy has keys of its own, and links only within itself. Every edit keeps its length, so pickles stay readable.
+A small cache leaves out the large pickles, and shares those files of Triton's builds that a scan does not read.
 """
 
 import base64
 import hashlib
+import os
 import re
 import sys
 from pathlib import Path
@@ -39,27 +41,33 @@ class Copy:
         return text.replace(IMPORT, (b"# copy %d" % self.number).ljust(len(IMPORT) - 1) + b"\n")
 
 
-def grow(root: Path, wanted_files: int) -> None:
+def grow(root: Path, wanted_files: int, is_small: bool) -> None:
     paths = [
         path
         for pattern in ("??/*.py", "triton/*/*/*", "fxgraph/*/*/*", "aotautograd/*/*")
         for path in DEMO.glob(pattern)
+        if not (is_small and not path.suffix and path.stat().st_size > 100_000)
     ]
     # A wrapper's key depends on those of its kernels, so it comes after them.
     paths.sort(key=lambda path: (path.suffix != ".py", b"AsyncCompile()" in path.read_bytes()))
     originals = [(path, NAME.split(path.read_bytes())) for path in paths]
+    shared: dict[Path, Path] = {}
     for number in range(wanted_files // len(paths) + 1):
         copy = Copy(number)
         for path, parts in originals:
-            content = copy.rewrite(parts)
+            is_shared = is_small and path.suffix not in ("", ".py", ".ttir")
+            content = b"" if is_shared and path in shared else copy.rewrite(parts)
             if path.suffix == ".py":
                 copy.names[path.stem.encode()] = b"c" + base32(content.strip())[:51].lower()
             target = root / copy.rewrite(NAME.split(bytes(path.relative_to(DEMO)))).decode()
             if not path.suffix:
                 target = target.with_name(base32(content)[:51].decode().lower())
             target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(content)
+            if is_shared and shared.setdefault(path, target) != target:
+                os.link(shared[path], target)
+            else:
+                target.write_bytes(content)
 
 
 if __name__ == "__main__":
-    grow(Path(sys.argv[1]), int(sys.argv[2]))
+    grow(Path(sys.argv[1]), int(sys.argv[2]), sys.argv[3:] == ["small"])

@@ -14,6 +14,7 @@ import remote
 
 BENCHMARKS = {
     "browse": browse.run,
+    "scale": browse.run_tenfold,
     "engine": engine.run,
     "probes": probes.run,
     "record": record.run,

@@ -105,7 +105,9 @@ Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view
             fmt::format("{}, {}, to {}.", format_count(result.copied.size(), "entry", "entries"),
                         format_bytes(result.bytes), target)};
   if (!result.present.empty()) line.emplace_back(fmt::format("It had {} already.", result.present.size()), Tone::dim);
-  if (!result.left_out.empty()) line.emplace_back(fmt::format("Left out {}.", result.left_out.size()), Tone::dim);
+  if (const auto count =
+          std::ranges::count_if(result.left_out, [&](EntryIndex index) { return cache[index].state > State::unbuilt; }))
+    line.emplace_back(fmt::format("Left out {} that failed or did not finish.", count), Tone::dim);
   page.paragraph(std::move(line));
   add_findings(page, result.findings, cache, max_findings);
   return page;

@@ -44,7 +44,7 @@ std::string_view link_scope(std::string_view area) {
   return is_rank_cache(name) || area == "inductor/" ? area.substr(0, area.size() - name.size() - 1) : area;
 }
 
-void gather_units(std::vector<Draft>& drafts) {
+void gather_units(Drafts& drafts) {
   std::unordered_map<std::string_view, EntryIndex> units;
   for (const auto [index, draft] : std::views::enumerate(drafts)) {
     if (draft.entry.kind == Kind::serving) units[parent_path(draft.entry.area)] = index;

@@ -20,7 +20,7 @@ struct Whereabouts {
 [[nodiscard]] std::string_view link_scope(std::string_view area);
 
 // Makes each hash directory one unit: its `serving` entry uses all that the directory's caches hold.
-void gather_units(std::vector<Draft>& drafts);
+void gather_units(Drafts& drafts);
 
 // Whether the root is the cache that an entry belongs to, and not just some folder above it.
 [[nodiscard]] bool lies_in_own_root(const Entry& entry, std::string_view root_name);

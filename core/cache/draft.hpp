@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -36,5 +37,8 @@ struct Draft {
   std::optional<Frame> origin;
   std::vector<CompileRecord> compiles;  // Of a journal.
 };
+
+// A vector that grows would hold them all twice for a moment, and that moment is a scan's peak.
+using Drafts = std::deque<Draft>;
 
 }  // namespace kcache

@@ -214,7 +214,7 @@ std::vector<Draft> group_files(const Store& store, Listing listing) {
   return pieces;
 }
 
-std::vector<Draft> join_pieces(std::vector<Draft> pieces) {
+Drafts join_pieces(Drafts pieces) {
   // A lock's piece has the kind `scratch`, the last that a key can have, so any other kind replaces it.
   std::unordered_map<std::string, Draft*> owners;
   const auto join_with_owner = [&](Draft& piece, const std::string& name) {

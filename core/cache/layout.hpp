@@ -12,6 +12,6 @@ namespace kcache {
 [[nodiscard]] std::vector<Draft> group_files(const Store& store, Listing listing);
 
 // Joins the pieces that share a key.
-[[nodiscard]] std::vector<Draft> join_pieces(std::vector<Draft> pieces);
+[[nodiscard]] Drafts join_pieces(Drafts pieces);
 
 }  // namespace kcache

@@ -37,7 +37,7 @@ std::string_view folder_of(const Draft& draft) { return parent_path(draft.entry.
 
 class Linker {
  public:
-  explicit Linker(std::vector<Draft>& drafts) : drafts_(drafts) {
+  explicit Linker(Drafts& drafts) : drafts_(drafts) {
     for (size_t i = 0; i < drafts.size(); ++i) {
       const Draft& draft = drafts[i];
       if (draft.entry.kind < Kind::journal) index_.add(draft.entry, draft.entry.key, i);
@@ -107,7 +107,7 @@ class Linker {
     }
   }
 
-  std::vector<Draft>& drafts_;
+  Drafts& drafts_;
   Index index_;
 };
 
@@ -121,7 +121,7 @@ void merge_tuning_result(Draft& kernel, Draft& result) {
 
 }  // namespace
 
-void attach_tuning_results(std::vector<Draft>& drafts) {
+void attach_tuning_results(Drafts& drafts) {
   std::unordered_map<std::string_view, std::string_view> kernel_of_build;
   std::unordered_map<std::string_view, std::vector<Draft*>> kernels_in_folder;
   std::vector<Draft*> results;
@@ -154,7 +154,7 @@ void attach_tuning_results(std::vector<Draft>& drafts) {
   std::erase_if(drafts, [](const Draft& draft) { return draft.entry.files.empty(); });
 }
 
-void assign_ids(std::vector<Draft>& drafts) {
+void assign_ids(Drafts& drafts) {
   std::unordered_map<std::string_view, int> namesakes;
   for (const Draft& draft : drafts) ++namesakes[draft.entry.key];
   for (Draft& draft : drafts) {
@@ -166,17 +166,18 @@ void assign_ids(std::vector<Draft>& drafts) {
     entry.id += fmt::format("@{}", place.empty() ? name_of(entry.kind) : place);
   }
 
-  // A draft is large, so each is moved just once.
-  std::vector<Draft*> order;
-  order.reserve(drafts.size());
-  for (Draft& draft : drafts) order.push_back(&draft);
-  std::ranges::sort(order, {}, [](const Draft* draft) -> const std::string& { return draft->entry.id; });
-  std::vector<Draft> sorted;
-  sorted.reserve(drafts.size());
-  for (Draft* draft : order) sorted.push_back(std::move(*draft));
-  drafts = std::move(sorted);
+  // A draft is large, so they are put in order where they are, with one swap for each.
+  std::vector<std::pair<std::string_view, size_t>> order;
+  for (const auto [index, draft] : std::views::enumerate(drafts)) order.emplace_back(draft.entry.id, index);
+  std::ranges::sort(order);
+  for (size_t start = 0; start < order.size(); ++start) {
+    size_t place = start;
+    for (; order[place].second != start; place = std::exchange(order[place].second, place))
+      std::swap(drafts[place], drafts[order[place].second]);
+    order[place].second = place;
+  }
 }
 
-void link_entries(std::vector<Draft>& drafts) { Linker(drafts).run(); }
+void link_entries(Drafts& drafts) { Linker(drafts).run(); }
 
 }  // namespace kcache

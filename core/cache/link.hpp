@@ -7,12 +7,12 @@
 namespace kcache {
 
 // Moves each .best_config into its kernel's entry. One whose kernel cannot be told stays an entry of its own.
-void attach_tuning_results(std::vector<Draft>& drafts);
+void attach_tuning_results(Drafts& drafts);
 
 // Gives each draft its id, and sorts them by it.
-void assign_ids(std::vector<Draft>& drafts);
+void assign_ids(Drafts& drafts);
 
 // Turns clues into `uses` and `used_by`, and gives each kernel the name that its wrapper has for it.
-void link_entries(std::vector<Draft>& drafts);
+void link_entries(Drafts& drafts);
 
 }  // namespace kcache

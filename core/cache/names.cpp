@@ -26,7 +26,7 @@ std::string telling_input(const Draft& wrapper, std::span<const int64_t> weights
 
 class Namer {
  public:
-  Namer(std::vector<Draft>& drafts, const SourceFiles& sources) : drafts_(drafts), sources_(sources) {}
+  Namer(Drafts& drafts, const SourceFiles& sources) : drafts_(drafts), sources_(sources) {}
 
   std::vector<ModelFunction> run() {
     for_each(Kind::wrapper, &Namer::name_wrapper_by_kernels);
@@ -119,7 +119,7 @@ class Namer {
     }
   }
 
-  std::vector<Draft>& drafts_;
+  Drafts& drafts_;
   const SourceFiles& sources_;
   std::vector<ModelFunction> functions_;
   std::map<std::tuple<std::string, std::string, int>, uint32_t> by_place_;
@@ -128,7 +128,7 @@ class Namer {
 
 }  // namespace
 
-std::vector<ModelFunction> name_entries(std::vector<Draft>& drafts, const SourceFiles& sources) {
+std::vector<ModelFunction> name_entries(Drafts& drafts, const SourceFiles& sources) {
   return Namer(drafts, sources).run();
 }
 

@@ -8,6 +8,6 @@
 namespace kcache {
 
 // Names graphs, wrappers and autograd records for the function that was compiled, and files each linked entry under it.
-[[nodiscard]] std::vector<ModelFunction> name_entries(std::vector<Draft>& drafts, const SourceFiles& sources);
+[[nodiscard]] std::vector<ModelFunction> name_entries(Drafts& drafts, const SourceFiles& sources);
 
 }  // namespace kcache

@@ -35,7 +35,7 @@ void apply(Entry& entry, const Latest& latest) {
 
 }  // namespace
 
-void apply_journals(std::vector<Draft>& drafts) {
+void apply_journals(Drafts& drafts) {
   std::unordered_map<std::string_view, Latest> by_key;
   for (EntryIndex index = 0; index < drafts.size(); ++index) {
     for (const CompileRecord& record : drafts[index].compiles) {

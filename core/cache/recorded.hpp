@@ -8,6 +8,6 @@ namespace kcache {
 
 // Gives each entry that kcache compiled what the latest journal says of it: the time, the user's name for it, the
 // error.
-void apply_journals(std::vector<Draft>& drafts);
+void apply_journals(Drafts& drafts);
 
 }  // namespace kcache

@@ -30,7 +30,7 @@ class Scanner {
 
   SnapshotPtr run() && {
     store_->walk(monitor_, [this](Listing listing) { take(std::move(listing)); });
-    std::vector<Draft> drafts = join_pieces(std::move(pieces_));
+    Drafts drafts = join_pieces(std::move(pieces_));
     std::vector<Draft*> unread;
     for (Draft& draft : drafts) {
       if (!draft.entry.is_read) unread.push_back(&draft);
@@ -80,7 +80,7 @@ class Scanner {
     });
   }
 
-  [[nodiscard]] SnapshotPtr link(std::vector<Draft> drafts, std::vector<Finding> findings, bool is_partial) const {
+  [[nodiscard]] SnapshotPtr link(Drafts drafts, std::vector<Finding> findings, bool is_partial) const {
     auto cache = std::make_shared<Snapshot>(store_, sources_, is_partial);
     cache->findings = std::move(findings);
     attach_tuning_results(drafts);
@@ -91,7 +91,7 @@ class Scanner {
     cache->functions = name_entries(drafts, *sources_);
 
     cache->entries.reserve(drafts.size());
-    for (Draft& draft : drafts) cache->entries.push_back(std::move(draft.entry));
+    for (; !drafts.empty(); drafts.pop_front()) cache->entries.push_back(std::move(drafts.front().entry));
     settle_states(*cache);
     for (Entry& entry : cache->entries) {
       for (const File& file : entry.files) entry.bytes += file.status.bytes;
@@ -106,7 +106,7 @@ class Scanner {
   std::shared_ptr<const SourceFiles> sources_ = std::make_shared<SourceFiles>(request_.source_root);
 
   std::mutex mutex_;
-  std::vector<Draft> pieces_;
+  Drafts pieces_;
   std::vector<Finding> findings_;
   Moment next_preview_ = now() + first_preview_delay;
 };

@@ -36,7 +36,7 @@ std::vector<EntryIndex> Snapshot::reached_from(std::span<const EntryIndex> start
   while (!waiting.empty()) {
     const EntryIndex index = waiting.back();
     waiting.pop_back();
-    if (reached.insert(index).second) waiting.append_range(entries[index].uses);
+    if (reached.insert(index).second) std::ranges::copy(entries[index].uses, std::back_inserter(waiting));
   }
   return {reached.begin(), reached.end()};
 }

@@ -30,6 +30,10 @@ Result<Json> parse_json(std::string_view text) {
   return value;
 }
 
+Result<> check_json(std::string_view text) {
+  return Json::accept(text) ? Result<>() : parse_json(text).transform([](const Json&) {});
+}
+
 std::string dump_json(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
 const Json& member(const Json& object, std::string_view name) {

@@ -16,6 +16,9 @@ inline constexpr int max_json_depth = 200;
 // JSON as Python writes it: the bare words Infinity, -Infinity and NaN become null.
 [[nodiscard]] Result<Json> parse_json(std::string_view text);
 
+// Whether it would succeed, in a third of the time.
+[[nodiscard]] Result<> check_json(std::string_view text);
+
 // Strict JSON on one line. Bytes that are not UTF-8 become U+FFFD.
 [[nodiscard]] std::string dump_json(const Json& value);
 

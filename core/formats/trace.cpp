@@ -56,6 +56,13 @@ class TraceReader {
  public:
   TraceReader(const fs::path& file, KeyPartPool* pool) : trace_{.file = file}, pool_(pool) {}
 
+  static bool needs_payload(const TraceRecord& record) {
+    if (record.event != "artifact") return record.event == "chromium_event";
+    const std::string name = record.members.text("name");
+    return name.contains("_cache_") ||
+           is_one_of(name, {"torch_version", "recompile_reasons", "dynamo_graph_break_reason"});
+  }
+
   void take(const TraceRecord& record) {
     const LazyJson& members = record.members;
     if (trace_.pid == 0) trace_.pid = record.pid;
@@ -297,7 +304,7 @@ const CacheLookup* TracedCompile::graph_lookup() const {
 
 Result<Trace> Trace::read(const fs::path& file, KeyPartPool* pool, const Monitor& monitor) {
   TraceReader reader(file, pool);
-  const Result<> outcome = read_trace_records(file, [&](const TraceRecord& record) {
+  const Result<> outcome = read_trace_records(file, TraceReader::needs_payload, [&](const TraceRecord& record) {
     monitor.throw_if_stopped();
     reader.take(record);
   });

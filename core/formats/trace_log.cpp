@@ -1,5 +1,6 @@
 #include "formats/trace_log.hpp"
 
+#include <cmath>
 #include "formats/log_line.hpp"
 #include "sys/line_reader.hpp"
 
@@ -36,45 +37,59 @@ std::optional<size_t> json_start(std::string_view line) {
 
 }  // namespace
 
+std::string_view LazyJson::raw(std::string_view name) const {
+  return leading_value(text_after(text_, std::string("\"").append(name).append("\": ")));
+}
+
 Json LazyJson::operator[](std::string_view name) const {
-  return parse_json(leading_value(text_after(text_, fmt::format("\"{}\": ", name)))).value_or(Json());
+  const std::string_view value = raw(name);
+  return value.empty() ? Json() : parse_json(value).value_or(Json());
 }
 
 std::string LazyJson::text(std::string_view name) const {
+  const std::string_view quoted = trim(raw(name));
+  if (!quoted.starts_with('"')) return "";
+  if (!quoted.contains('\\')) return std::string(text_between(quoted, "\"", "\""));
   Json value = (*this)[name];
   return value.is_string() ? std::move(value.get_ref<std::string&>()) : "";
 }
 
 std::optional<double> LazyJson::number(std::string_view name) const {
-  const Json value = (*this)[name];
-  return value.is_number() ? std::optional(std::clamp(value.get<double>(), -9e18, 9e18)) : std::nullopt;
+  const double value = parse_number<double>(trim(raw(name))).value_or(NAN);
+  return std::isfinite(value) ? std::optional(std::clamp(value, -9e18, 9e18)) : std::nullopt;
 }
 
 std::optional<int> LazyJson::integer(std::string_view name) const {
   return number(name).transform([](double value) { return static_cast<int>(std::clamp(value, -2e9, 2e9)); });
 }
 
-Result<> read_trace_records(const fs::path& path, const std::function<void(const TraceRecord&)>& take) {
+Result<> read_trace_records(const fs::path& path, const std::function<bool(const TraceRecord&)>& needs_payload,
+                            const std::function<void(const TraceRecord&)>& take) {
   std::string head;
   std::string payload;
   std::string cleaned;
   int pid = 0;
   bool has_lines = false;
   bool has_records = false;
+  bool gathers = false;
+  const auto record = [&] { return TraceRecord{text_between(head, "\"", "\""), LazyJson(head), payload, pid}; };
   const auto finish_record = [&] {
-    if (trim(head).ends_with('}')) take({text_between(head, "\"", "\""), LazyJson(head), payload, pid});
+    if (trim(head).ends_with('}')) take(record());
     payload.clear();
   };
   const auto take_line = [&](std::string_view line) {
     has_lines = true;
+    if (!gathers && line.starts_with('\t')) return;
     if (line.contains('\x1b') || line.contains('\0')) line = cleaned = without_escapes(line);
     if (const auto start = json_start(line)) {
       finish_record();
       has_records = true;
       head = line.substr(*start);
-      const auto words = split(line.substr(0, *start), ' ');
-      pid = words.size() < 2 ? 0 : parse_number<int>(words[words.size() - 2]).value_or(0);
-    } else if (has_records && payload.size() < max_trace_record_bytes) {
+      gathers = needs_payload(record());
+      if (const auto words = pid == 0 ? split(line.substr(0, *start), ' ') : std::vector<std::string_view>();
+          words.size() >= 2)
+        pid = parse_number<int>(words[words.size() - 2]).value_or(0);
+    } else if (gathers && payload.size() < max_trace_record_bytes) {
       if (!line.starts_with('\t')) line = without_prefixes(line);
       payload.append(line.substr(line.starts_with('\t') ? 1 : 0)) += '\n';
     }

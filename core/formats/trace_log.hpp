@@ -27,6 +27,8 @@ class LazyJson {
   [[nodiscard]] std::optional<int> integer(std::string_view name) const;
 
  private:
+  [[nodiscard]] std::string_view raw(std::string_view name) const;
+
   std::string_view text_;
 };
 
@@ -38,7 +40,8 @@ struct TraceRecord {
 };
 
 // Reads a log of any size, which may be gzipped, dressed up by a launcher, or still being written. Fails when a file
-// that is not empty has no record.
-Result<> read_trace_records(const fs::path& path, const std::function<void(const TraceRecord&)>& take);
+// that is not empty has no record. A payload is gathered only if `needs_payload` says so of the record without it.
+Result<> read_trace_records(const fs::path& path, const std::function<bool(const TraceRecord&)>& needs_payload,
+                            const std::function<void(const TraceRecord&)>& take);
 
 }  // namespace kcache

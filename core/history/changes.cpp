@@ -16,12 +16,16 @@ using PartPair = std::pair<const KeyPart*, const KeyPart*>;  // Before and after
 
 constexpr std::string_view input_prefix = "example_inputs[";
 constexpr size_t max_family_search = 256;  // The latest of each family.
+constexpr size_t max_compared = 16;
 
 std::map<std::string_view, PartPair> differing_parts(const KeyParts& before, const KeyParts& after) {
   std::map<std::string_view, PartPair> pairs;
   auto old_part = before.begin();
   auto new_part = after.begin();
-  while (old_part != before.end() || new_part != after.end()) {
+  while (true) {
+    // Parts from one pool are equal when they are the same object, as nearly all are.
+    std::tie(old_part, new_part) = std::mismatch(old_part, before.end(), new_part, after.end());
+    if (old_part == before.end() && new_part == after.end()) return pairs;
     const int order = old_part == before.end()  ? 1
                       : new_part == after.end() ? -1
                                                 : (*old_part)->name.compare((*new_part)->name);
@@ -29,7 +33,6 @@ std::map<std::string_view, PartPair> differing_parts(const KeyParts& before, con
     const KeyPart* second = order >= 0 ? (new_part++)->get() : nullptr;
     if (order != 0 || first->hash != second->hash) pairs[(first ? first : second)->name] = {first, second};
   }
-  return pairs;
 }
 
 Change::Sort sort_of_part(std::string_view name) {
@@ -96,8 +99,11 @@ Change plain_change(std::string_view name, const PartPair& parts) {
 // In the order of the graph's arguments, without the sizes that a dynamic shape puts among them.
 std::vector<const KeyPart*> tensor_inputs(const KeyParts& parts) {
   std::map<int, const KeyPart*> inputs;
-  for (const auto& part : parts) {
-    if (part->name.starts_with(input_prefix) && part->text.starts_with("TensorMetadata("))
+  const auto first =
+      std::ranges::lower_bound(parts, input_prefix, {}, [](const auto& part) { return std::string_view(part->name); });
+  for (const auto& part : std::span(first, parts.end())) {
+    if (!part->name.starts_with(input_prefix)) break;
+    if (part->text.starts_with("TensorMetadata("))
       inputs[parse_number<int>(text_between(part->name, "[", "]")).value_or(0)] = part.get();
   }
   return {std::from_range, inputs | std::views::values};
@@ -166,6 +172,7 @@ std::array<std::string, 2> families_of(const KeyedGraph& graph) {
 
 std::vector<Change> compare_keys(const KeyedGraph& before, const KeyedGraph& after) {
   const auto differing = differing_parts(before.parts, after.parts);
+  if (differing.empty()) return {};
   if (const auto version = differing.find("torch_version"); version != differing.end()) {
     const auto text = [](const KeyedGraph& graph, const KeyPart* part) {
       return std::string(trim(fmt::format("{} (build {:.8})", graph.pytorch_version, part ? part->hash : "unknown")));
@@ -245,6 +252,7 @@ void Neighbours::add(const KeyedGraph& graph) {
 Neighbour Neighbours::nearest(const KeyedGraph& graph) const {
   Neighbour best;
   std::pair<size_t, size_t> least{SIZE_MAX, SIZE_MAX};
+  std::vector<std::pair<size_t, const KeyedGraph*>> candidates;
   for (const std::string& name : families_of(graph)) {
     const auto family = families_.find(name);
     if (family == families_.end()) continue;
@@ -252,15 +260,21 @@ Neighbour Neighbours::nearest(const KeyedGraph& graph) const {
       const bool is_namesake =
           other->definition_line > 0 && graph.definition_line > 0 && other->definition_line != graph.definition_line;
       if (name == graph.function && is_namesake) continue;
-      std::vector<Change> changes = compare_keys(*other, graph);
-      if (changes.empty()) continue;
-      // Another PyTorch hides every other change, but is the farthest of all.
-      const size_t count = changes.front().sort == Change::Sort::version ? 1000 : changes.size();
-      const std::pair distance(count, differing_parts(other->parts, graph.parts).size());
-      if (distance >= least) continue;
-      least = distance;
-      best = {other, std::move(changes)};
+      if (const size_t count = differing_parts(other->parts, graph.parts).size(); count > 0)
+        candidates.emplace_back(count, other);
     }
+  }
+
+  // Telling root causes from the rest is dear, so it is done only for those that differ in the fewest parts.
+  std::ranges::stable_sort(candidates, {}, [](const auto& candidate) { return candidate.first; });
+  for (const auto& [part_count, other] : candidates | std::views::take(max_compared)) {
+    std::vector<Change> changes = compare_keys(*other, graph);
+    if (changes.empty()) continue;
+    // Another PyTorch hides every other change, but is the farthest of all.
+    const std::pair distance(changes.front().sort == Change::Sort::version ? 1000 : changes.size(), part_count);
+    if (distance >= least) continue;
+    least = distance;
+    best = {other, std::move(changes)};
   }
   return best;
 }

@@ -39,7 +39,8 @@ class Portability {
                                   host_.python.program())});
 
     for (auto& [reason, group] : groups_) {
-      group.finding.message = fmt::format("{} {}", format_count(group.count, "entry", "entries") + ":", reason);
+      group.finding.message =
+          fmt::format("{} {}", format_count(group.entries.size(), "entry", "entries") + ":", reason);
       findings_.push_back(std::move(group.finding));
     }
     return std::move(findings_);
@@ -48,15 +49,16 @@ class Portability {
  private:
   struct Group {
     Finding finding;  // Of the first entry.
-    size_t count = 0;
+    std::set<const Entry*> entries;
   };
 
   // A cache from another machine has the same fault in thousands of entries.
   void report(const Entry& entry, const File& file, const char* cause, const std::string& reason,
               std::string log = {}) {
     Group& group = groups_[reason];
-    if (group.count++ == 0)
+    if (group.entries.empty())
       group.finding = {.cause = cause, .entry = entry.id, .file = file.path, .log = std::move(log)};
+    group.entries.insert(&entry);
   }
 
   void check_entry(const Entry& entry) {

@@ -104,7 +104,7 @@ class Checker {
       return cache_.root.open_file(file.path).and_then(Elf::read).transform([](const Elf&) {});
     }
     if (entry_.kind == Kind::triton_build)
-      return name.ends_with(".json") ? with_text(&Checker::check_json) : Result<>();
+      return name.ends_with(".json") ? cache_.root.read(file.path).and_then(check_json) : Result<>();
     if (name.ends_with(".gch")) return cache_.root.open_file(file.path).and_then(check_gcc_precompiled_header);
     if (name.ends_with(".kernel_perf")) return with_text(&Checker::check_timing);
     if (name.ends_with(".py")) return with_text(&Checker::check_module);
@@ -129,11 +129,6 @@ class Checker {
     return key_matches_binary(entry_.key, bytes) ? Result<>() : fail("{}", wrong_key);
   }
 
-  // NOLINTBEGIN(*-convert-member-functions-to-static): `check` takes them all alike.
-  [[nodiscard]] Result<> check_json(const std::string& text) const {
-    return parse_json(text).transform([](const Json&) {});
-  }
-
   [[nodiscard]] Result<> check_timing(const std::string& text) const {
     const auto numbers = split(trim(text), ' ');
     return !numbers.empty() &&
@@ -141,7 +136,6 @@ class Checker {
                ? Result<>()
                : fail("it holds no time");
   }
-  // NOLINTEND(*-convert-member-functions-to-static)
 
   [[nodiscard]] Result<> check_module(const std::string& code) const {
     if (key_matches_text(entry_.key, code)) return {};

@@ -38,9 +38,11 @@ Result<> read_lines(const fs::path& path, const std::function<void(std::string_v
   const Result<> outcome = read_blocks(path, [&](std::string_view rest) {
     for (size_t feed = rest.find('\n'); !rest.empty();) {
       const size_t end = std::min(feed, rest.substr(0, feed).find('\r'));
-      line += rest.substr(0, std::min(end, max_bytes - line.size()));
+      std::string_view text = rest.substr(0, std::min(end, max_bytes - line.size()));
+      // Only a line that spans blocks is copied.
+      if (!line.empty() || end == std::string_view::npos) text = line += text;
       if (end == std::string_view::npos) break;
-      if (!line.empty()) take(line);
+      if (!text.empty()) take(text);
       line.clear();
       rest.remove_prefix(end + 1);
       if (feed != std::string_view::npos) feed = end == feed ? rest.find('\n') : feed - end - 1;

@@ -1,7 +1,9 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <catch2/matchers/catch_matchers.hpp>
 
+#include "cache/plan.hpp"
 #include "formats/key.hpp"
 #include "support/support.hpp"
 
@@ -135,6 +137,24 @@ TEST_CASE("foreign files, links and pipes are harmless") {
   require_each_file_once(work);
   CHECK(each(work.json({"ls", "--kind", "other"})["entries"], "id") == foreign);
   CHECK(work.entry(Kind::scratch).id == "ab/.123.456.tmp");
+}
+
+TEST_CASE("a slow scan shows what it has read so far, plans nothing from that, and can be cancelled") {
+  const Workspace work("demo");
+  std::vector<SnapshotPtr> previews;
+  const ScanRequest request{.root = work.root(),
+                            .preview = [&](SnapshotPtr part) { previews.push_back(std::move(part)); }};
+  const Monitor slow{.progress = [](size_t, size_t) { std::this_thread::sleep_for(std::chrono::milliseconds(3)); }};
+  const SnapshotPtr whole = scan(request, slow);
+  REQUIRE(!previews.empty());
+  CHECK(previews[0]->entries.size() < whole->entries.size());
+  for (const Entry& entry : previews[0]->entries) CHECK(whole->find(entry.id)->kind == entry.kind);
+  CHECK_THROWS_WITH(require_cache(*previews[0]), ContainsSubstring("only a part"));
+
+  const std::stop_source stop;
+  CHECK_THROWS_WITH(
+      scan({work.root()}, {.stop = stop.get_token(), .progress = [&](size_t, size_t) { stop.request_stop(); }}),
+      "cancelled");
 }
 
 }  // namespace kcache::test

@@ -39,7 +39,7 @@ TEST_CASE("a mega-cache shows its graphs by name, with their lines, and unpacks 
   const Kcache archive = work.on(work / "warm.bin");
   const Json graphs = archive.json({"ls", "--kind", "graph", "--grep", "token_odds"})["entries"];
   REQUIRE(graphs.size() == 2);
-  CHECK(each(graphs, "variant").contains("f32[4, 500]"));
+  CHECK(each(graphs, "variant").contains("f32[4, 500] cpu"));
   CHECK(archive.json({"where", graphs[0]["id"]})["lines"] == work.json({"where", graphs[0]["id"]})["lines"]);
   CHECK(archive.json({"why"})["findings"].size() == 1);
   archive.json({"verify"});
