@@ -43,10 +43,22 @@ def run(scratch: Path) -> None:
     compare(kcache("`time`, 500 MB of traces", DEMO, f"time --trace {traces}"), lines, rounds=7)
 
 
+def every_command(root: Path) -> list[str]:
+    kernels = subprocess.check_output([KCACHE, "--cache-dir", root, "--json", "ls", "--grep", "triton_per_fused"])
+    kernel = json.loads(kernels)["entries"][0]["id"]  # A larger cache starts with the same copies.
+    return ["stats", "ls --json", PRUNE, "verify", "why", "where model.py", f"show {kernel}", "time", "autotune"]
+
+
 def run_tenfold(scratch: Path) -> None:
-    small, large = grow(scratch / "small", "100000", "small"), grow(scratch / "large", "1000000", "small")
-    kernels = subprocess.check_output([KCACHE, "--cache-dir", small, "--json", "ls", "--grep", "triton_per_fused"])
-    kernel = json.loads(kernels)["entries"][0]["id"]  # The large cache starts with the same copies.
-    for command in ("stats", "ls --json", PRUNE, "verify", "why", "where model.py", f"show {kernel}", "time"):
+    small, large = grow(scratch / "small", "10000", "small"), grow(scratch / "large", "100000", "small")
+    for command in every_command(small):
+        label = f"`{command.split()[0]}`, 100,000 files"
+        compare(kcache(label, large, command), kcache("10,000 files", small, command), rounds=5)
+
+
+def run_million(scratch: Path) -> None:
+    """For the peak memory. The files may not all stay in the page cache."""
+    root = grow(scratch / "cache", "1000000", "small")
+    for command in ("ls --json", PRUNE, "why"):
         label = f"`{command.split()[0]}`, 1,000,000 files"
-        compare(kcache(label, large, command), kcache("100,000 files", small, command), rounds=2)
+        compare(kcache(label, root, command), Contender("`du -s`", ["du", "-s", root]), rounds=1)

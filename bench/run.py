@@ -14,7 +14,8 @@ import remote
 
 BENCHMARKS = {
     "browse": browse.run,
-    "scale": browse.run_tenfold,
+    "tenfold": browse.run_tenfold,
+    "million": browse.run_million,
     "engine": engine.run,
     "probes": probes.run,
     "record": record.run,

@@ -1,6 +1,5 @@
 #include "probes/check.hpp"
 #include "stores/redis.hpp"
-#include "stores/stores.hpp"
 
 namespace kcache {
 
@@ -10,7 +9,7 @@ CheckResult check_remote_cache(const CheckContext& context) {
   if (!url) return skipped({.cause = "remote-cache-off", .message = "No remote cache is set up."});
   const std::string server = RedisAddress::shown(*url);
   try {
-    if (is_server_address(*url)) RedisConnection(RedisAddress::parse(*url)).call({"PING"});
+    if (!url->starts_with("unix://")) RedisConnection(RedisAddress::parse(*url, false)).call({"PING"});
   } catch (const Error& error) {
     return failed({.cause = "remote-cache-unreachable", .message = error.what()});
   }

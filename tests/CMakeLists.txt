@@ -16,7 +16,8 @@ add_dependencies(kcache-tests programs scale)
 target_include_directories(kcache-tests PRIVATE .)
 target_link_libraries(kcache-tests PRIVATE kcache_cli $<TARGET_NAME_IF_EXISTS:kcache_gui> Catch2::Catch2WithMain util)
 target_compile_options(kcache-tests PRIVATE -O0)
-target_compile_definitions(kcache-tests PRIVATE KCACHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KCACHE_BUILD_DIR="${PROJECT_BINARY_DIR}")
+target_compile_definitions(kcache-tests PRIVATE KCACHE_SOURCE_DIR="${PROJECT_SOURCE_DIR}" KCACHE_BUILD_DIR="${PROJECT_BINARY_DIR}"
+  KCACHE_CMAKE="${CMAKE_COMMAND}" KCACHE_MAKE="${CMAKE_MAKE_PROGRAM}" $<$<BOOL:${KCACHE_GUI}>:KCACHE_GUI>)
 target_precompile_headers(kcache-tests PRIVATE support/support.hpp)
 set_target_properties(kcache-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}
   UNITY_BUILD ${KCACHE_UNITY} UNITY_BUILD_BATCH_SIZE 6)

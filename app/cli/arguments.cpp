@@ -104,7 +104,7 @@ class Parser {
     app_.footer(examples({"stats", "ls --kind graph --sort time", "where model.py:42", "--demo ls", "ls --help"}));
     add_common_options();
     if (program == Program::window) add_window_options();
-    app_.add_subcommand("tui", "Open the terminal UI, as no command does")->group("Commands")->callback([this] {
+    app_.add_subcommand("tui", "Open the terminal UI, as no command does")->group(group_)->callback([this] {
       result_.wants_terminal_ui = true;
     });
     add_browsing_commands();
@@ -148,8 +148,8 @@ class Parser {
 
   Grammar command(const std::string& name, const std::string& help, const Strings& calls,
                   const std::function<Exit(Context&)>& run) {
-    CLI::App* app = app_.add_subcommand(name, help)->group("Commands");
-    app->footer(examples(calls) + "\n\nFor --cache-dir, --json and the other common options, see kcache --help.");
+    CLI::App* app = app_.add_subcommand(name, help)->group(group_);
+    app->footer(examples(calls));
     app->callback([this, run] { result_.command = run; });
     return Grammar(*app);
   }
@@ -217,6 +217,7 @@ class Parser {
   }
 
   void add_history_commands() {
+    group_ = "Why it was slow";
     auto [record, program] =
         command("record", "Run a program, and keep what it compiled",
                 {"record -- python train.py", "record -- torchrun --nproc-per-node 8 train.py"}, record_command);
@@ -254,6 +255,7 @@ class Parser {
   }
 
   void add_tuning_commands() {
+    group_ = "Tuning";
     auto [autotune, tables] =
         command("autotune", "Show the timing tables",
                 {"autotune", "autotune --csv", "autotune --against /mnt/h200-cache"}, autotune_command);
@@ -287,6 +289,7 @@ class Parser {
   }
 
   void add_building_commands() {
+    group_ = "Compiling";
     auto [run, running] =
         command("run", "Compile a source through the cache, and load it",
                 {"run kernel.cpp --call answer", "run kernel.cpp -- -DTILE=64", "run gemm.cu --arch 90 --emit o",
@@ -319,6 +322,7 @@ class Parser {
   }
 
   void add_doctor_commands() {
+    group_ = "Why it failed";
     auto [probe, probing] = command(
         "probe", "Test whether compiles will work on this machine; also spelled --probe",
         {"probe", "probe --python .venv/bin/python --require cuda,triton --junit probe.xml", "probe --markdown"},
@@ -349,6 +353,7 @@ class Parser {
   }
 
   void add_upkeep_commands() {
+    group_ = "Upkeep";
     auto [verify, verifying] =
         command("verify", "Find damage, and repair it",
                 {"verify", "verify --repair", "verify --here --python .venv/bin/python"}, verify_command);
@@ -390,6 +395,7 @@ class Parser {
   static constexpr auto theme_names = std::to_array<std::string_view>({"dark", "light"});
 
   CLI::App app_;
+  const char* group_ = "Looking";  // The heading in --help of the commands that are being added.
   Invocation result_;
 };
 

@@ -54,11 +54,11 @@ const Snapshot& Context::cache() {
   end_progress();
 
   std::vector<Finding> findings = cache_->findings;
-  add_remedies(findings);
+  add_remedies(findings, cache_->root.path());
   model::Page warnings;
   for (const Finding& finding : findings) model::add_finding(warnings, finding);
   if (const auto count = std::ranges::count(cache_->entries, false, &Entry::is_read))
-    warnings.note(fmt::format("{} of the server's keys are listed by size and age alone; `show` fetches one.", count));
+    warnings.note(fmt::format("Listed by size and age alone: {}. `show` fetches one.", format_count(count, "key")));
   print(warnings, stderr);
   return *cache_;
 }

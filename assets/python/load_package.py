@@ -1,4 +1,4 @@
-"""Loads one model of a .pt2 package."""
+"""Loads a .pt2 package. PyTorch loads all its models, whichever is named."""
 
 from __future__ import annotations
 

@@ -26,7 +26,7 @@ Whereabouts Whereabouts::of(std::span<const std::string_view> parts, std::string
   const auto rank = std::ranges::find_if(parts, is_rank_folder);
   for (auto part = parts.begin(); part != parts.end(); ++part) {
     const size_t depth = part - parts.begin();
-    const bool is_unpacked_artifact = part > rank && part->starts_with("artifact_");
+    const bool is_unpacked_artifact = part > rank && is_serving_artifact(*part);
     const bool is_sglangs = depth == 0 && *part == "inductor";
     if (is_rank_cache(*part) || is_unpacked_artifact || is_sglangs ||
         (depth == place.cache_depth && is_temporary_cache(*part)))
@@ -73,7 +73,8 @@ bool lies_in_own_root(const Entry& entry, std::string_view root_name) {
   const auto inner = std::ranges::find_if_not(parts, is_serving_part);
   if (inner == parts.end()) return true;
   if (is_rank_folder(*inner)) return true;
-  if (is_rank_cache(*inner)) return inner != parts.begin() || is_rank_folder(root_name);
+  // A rank's folder alone is no such root: the index of its hash directory would outlive the graphs that it names.
+  if (is_rank_cache(*inner)) return inner != parts.begin();
   return entry.area == "inductor/" && root_name.contains("sglang");
 }
 

@@ -117,7 +117,10 @@ class DirectoryRules {
   [[nodiscard]] Claim claim(std::string_view name) const {
     const size_t depth = parts_.size();
     if (depth == 0) return foreign;
-    if (!place_.serving_key.empty()) return is_serving_file(name) ? Claim{Kind::serving, place_.serving_key} : foreign;
+    if (const std::string_view hash = place_.serving_key; !hash.empty()) {
+      if (is_temporary(name)) return scratch;
+      return is_serving_file(name, is_hex(hash, 64)) ? Claim{Kind::serving, hash} : foreign;
+    }
     if (sort_ == Store::Sort::package)
       return depth >= 3 && parts_[1] == "aotinductor" ? Claim{Kind::aoti, parts_[2]} : foreign;
     if (sort_ == Store::Sort::server && starts_with("autotune")) return {Kind::autotune, name.substr(0, 64)};

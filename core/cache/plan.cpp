@@ -171,10 +171,17 @@ class Planner {
     }
   }
 
+  // The Triton that lists a build's files by name, and not by path, takes the build for absent when one is gone.
+  [[nodiscard]] bool needs_every_file(const Entry& build) const {
+    const auto group = std::ranges::find_if(build.files, is_marker);
+    return group != build.files.end() && cache_.root.read(group->path).value_or("").contains("\"child_paths\": [");
+  }
+
   void strip(EntryIndex index) {
     const auto is_later_ir = [](const File& file) { return triton_file_role(file.name()) == TritonFile::later_ir; };
     const Entry& build = cache_[index];
-    if (build.state == State::ok && std::ranges::any_of(build.files, is_later_ir) && may_touch(index))
+    if (build.state == State::ok && std::ranges::any_of(build.files, is_later_ir) && !needs_every_file(build) &&
+        may_touch(index))
       add_removals(index, is_later_ir);
   }
 

@@ -6,7 +6,7 @@
 #include "cache/snapshot.hpp"
 #include "host/usage.hpp"
 
-// Deciding what to remove. Nothing here touches a file, so a preview is the very plan that is then applied.
+// Deciding what to remove. Nothing here changes a file, so a preview is the very plan that is then applied.
 
 namespace kcache {
 

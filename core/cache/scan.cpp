@@ -76,7 +76,7 @@ class Scanner {
       entry.name = "not fetched";
       if (entry.kind == Kind::other || (request_.must_read && entry.key.starts_with(*request_.must_read))) return false;
       bytes += entry.files.front().status.bytes;
-      return bytes > server_reading_bytes || ++keys > server_reading_keys;
+      return !store_->reads_without_trace() || bytes > server_reading_bytes || ++keys > server_reading_keys;
     });
   }
 
@@ -107,7 +107,7 @@ class Scanner {
 
   std::mutex mutex_;
   Drafts pieces_;
-  std::vector<Finding> findings_;
+  std::vector<Finding> findings_ = store_->findings();
   Moment next_preview_ = now() + first_preview_delay;
 };
 

@@ -6,6 +6,7 @@ Result<Json> parse_json(std::string_view text) {
   std::string strict;
   strict.reserve(text.size());
   int depth = 0;
+  size_t values = 0;
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
@@ -21,6 +22,8 @@ Result<Json> parse_json(std::string_view text) {
     } else {
       in_string = c == '"';
       depth += static_cast<int>(c == '[' || c == '{') - static_cast<int>(c == ']' || c == '}');
+      values += static_cast<size_t>(c == ',' || c == '[' || c == '{');
+      if (values > max_json_values) return fail("it has more than {} values", max_json_values);
       if (depth > max_json_depth) return fail("it nests deeper than {}", max_json_depth);
     }
     strict += text[i];

@@ -12,6 +12,7 @@ namespace kcache {
 using Json = nlohmann::json;
 
 inline constexpr int max_json_depth = 200;
+inline constexpr size_t max_json_values = 5'000'000;
 
 // JSON as Python writes it: the bare words Infinity, -Infinity and NaN become null.
 [[nodiscard]] Result<Json> parse_json(std::string_view text);

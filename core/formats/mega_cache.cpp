@@ -98,10 +98,14 @@ Result<MegaCache> MegaCache::read(InputFile file) try {
   MegaCache archive{.is_standalone = cursor.number() != mega_cache_version};
   if (archive.is_standalone) enter_standalone(cursor, *shared);
 
+  std::map<std::string, std::pair<size_t, size_t>> last_groups;
   while (!cursor.is_at_end()) {
     const std::string type = cursor.text();
     const uint64_t count = cursor.number();
     if (count > max_artifacts - archive.artifacts.size()) return fail("it has more than {} members", max_artifacts);
+    const auto [start, end] =
+        std::exchange(last_groups[type], {archive.artifacts.size(), archive.artifacts.size() + count});
+    for (size_t i = start; i < end; ++i) archive.artifacts[i].is_shadowed = true;
     for (uint64_t i = 0; i < count; ++i) {
       std::string key = cursor.text();
       archive.artifacts.push_back({type, std::move(key), [shared, content = cursor.bytes()] {

@@ -15,6 +15,7 @@ struct Artifact {
   std::string type;  // "inductor", "aot_autograd", "autotune", "pgo"
   std::string key;
   std::function<Result<InputFile>()> open;
+  bool is_shadowed = false;  // A process that saves twice repeats a type, and PyTorch loads only its last group.
 };
 
 struct MegaCache {

@@ -35,15 +35,23 @@ Result<Json> for_each_factor(std::string_view text, const std::function<void(con
 
 bool is_rank_folder(std::string_view name) {
   const auto parts = name.starts_with("rank_") ? split(name, '_') : std::vector<std::string_view>();
-  return parts.size() >= 3 && parse_number<unsigned>(parts[1]) && parse_number<unsigned>(parts[2]);
+  return parts.size() >= 2 && parse_number<unsigned>(parts[1]);
 }
 
-bool is_serving_index(std::string_view name) { return name.ends_with("_compile_cache.py") || name == "model"; }
+bool is_serving_index(std::string_view name) {
+  return is_one_of(name, {"vllm_compile_cache.py", "sglang_compile_cache.py", "inductor_hash_cache.py", "model"});
+}
 
-bool is_serving_file(std::string_view name) {
-  const auto starts_with = [&](std::string_view start) { return name.starts_with(start); };
-  return is_serving_index(name) || name == serving_factors_file ||
-         std::ranges::any_of(std::array{"artifact_", "computation_graph", "transformed_code", "model."}, starts_with);
+bool is_serving_artifact(std::string_view name) {
+  return (name.starts_with("artifact_shape_") || name.starts_with("artifact_compile_range_")) &&
+         name.contains("_subgraph_");
+}
+
+bool is_serving_file(std::string_view name, bool is_ahead_of_time) {
+  if (name == "model" || (name.starts_with("model.") && name.ends_with(".tmp"))) return is_ahead_of_time;
+  const bool is_listing =
+      name.ends_with(".py") && (name.starts_with("computation_graph") || name == "transformed_code.py");
+  return is_listing || is_serving_index(name) || is_serving_artifact(name) || name == serving_factors_file;
 }
 
 Result<KeyParts> read_serving_factors(std::string_view text) {
@@ -76,7 +84,7 @@ Strings indexed_artifacts(std::string_view index) {
 }
 
 std::string moved_index(std::string index, std::string_view folder) {
-  static const RE2 old_folder(R"('/[^'\n]*(/rank_\d+_\d+[^'/\n]*/))", RE2::Latin1);
+  static const RE2 old_folder(R"('/[^'\n]*(/rank_\d+[^'/\n]*/))", RE2::Latin1);
   // These would end the Python literal.
   if (folder.find_first_of("'\\\n") == std::string_view::npos)
     RE2::GlobalReplace(&index, old_folder, fmt::format("'{}\\1", folder));

@@ -16,7 +16,9 @@ inline constexpr std::string_view serving_factors_file = "cache_key_factors.json
 inline constexpr std::string_view hidden_secret = "a secret";
 
 [[nodiscard]] bool is_rank_folder(std::string_view name);
-[[nodiscard]] bool is_serving_file(std::string_view name);
+// The names are exact, since a checkpoint has folders for its ranks too. `model` counts only in an ahead-of-time cache.
+[[nodiscard]] bool is_serving_file(std::string_view name, bool is_ahead_of_time);
+[[nodiscard]] bool is_serving_artifact(std::string_view name);
 // What tells the server that the rest is there.
 [[nodiscard]] bool is_serving_index(std::string_view name);
 

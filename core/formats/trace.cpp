@@ -302,13 +302,15 @@ const CacheLookup* TracedCompile::graph_lookup() const {
   return worst;
 }
 
-Result<Trace> Trace::read(const fs::path& file, KeyPartPool* pool, const Monitor& monitor) {
+Result<Trace> Trace::read(const fs::path& file, KeyPartPool* pool, const Monitor& monitor) try {
   TraceReader reader(file, pool);
   const Result<> outcome = read_trace_records(file, TraceReader::needs_payload, [&](const TraceRecord& record) {
     monitor.throw_if_stopped();
     reader.take(record);
   });
   return outcome.transform([&] { return reader.finish(); });
+} catch (const Error& error) {
+  return std::unexpected(error);
 }
 
 }  // namespace kcache

@@ -70,7 +70,7 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
   std::string cleaned;
   int pid = 0;
   bool has_lines = false;
-  bool has_records = false;
+  size_t records = 0;
   bool gathers = false;
   const auto record = [&] { return TraceRecord{text_between(head, "\"", "\""), LazyJson(head), payload, pid}; };
   const auto finish_record = [&] {
@@ -83,7 +83,8 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
     if (line.contains('\x1b') || line.contains('\0')) line = cleaned = without_escapes(line);
     if (const auto start = json_start(line)) {
       finish_record();
-      has_records = true;
+      if (++records > max_trace_records)
+        throw Error::format("{} has more than {} records", path.native(), max_trace_records);
       head = line.substr(*start);
       gathers = needs_payload(record());
       if (const auto words = pid == 0 ? split(line.substr(0, *start), ' ') : std::vector<std::string_view>();
@@ -96,7 +97,7 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
   };
   const Result<> outcome = read_lines(path, take_line, max_trace_record_bytes);
   finish_record();
-  if (outcome && has_lines && !has_records) return fail("{} is not a TORCH_TRACE log", path.native());
+  if (outcome && has_lines && records == 0) return fail("{} is not a TORCH_TRACE log", path.native());
   return outcome;
 }
 

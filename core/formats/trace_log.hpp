@@ -14,6 +14,7 @@ namespace kcache {
 
 // Of a record's line, and of its payload. What goes beyond is dropped.
 inline constexpr size_t max_trace_record_bytes = 64 << 20;
+inline constexpr size_t max_trace_records = 2'000'000;  // A compile writes a few hundred.
 
 // JSON of which only the members that are asked for are parsed, since most of a trace's bytes answer no question.
 class LazyJson {

@@ -17,7 +17,7 @@ std::vector<fs::path> logs_in(const fs::path& folder) {
   return is_folder(folder) ? find_logs(folder) : std::vector<fs::path>();
 }
 
-// Traces shrink to a tenth. One that a process left behind is still writing stays as it is.
+// Traces shrink to a tenth. One that is still being written, or too large to be read back, stays as it is.
 std::vector<fs::path> pack_logs(std::vector<fs::path> logs, const Folder& root, const fs::path& into) {
   const Usage usage = logs.empty() ? Usage() : Usage::of(root);
   std::error_code ignored;
@@ -25,7 +25,9 @@ std::vector<fs::path> pack_logs(std::vector<fs::path> logs, const Folder& root, 
     const bool is_ours = log.parent_path() == into;
     const auto file = InputFile::open(log);
     const fs::path packed = into / (log.filename().native() + ".gz");
-    if (!file || usage.is_open({log, file->status()}) || !copy_gzipped(log, packed)) continue;
+    if (!file || file->size() > max_expanded_bytes || usage.is_open({log, file->status()}) ||
+        !copy_gzipped(log, packed))
+      continue;
     if (is_ours) fs::remove(log, ignored);
     log = packed;
   }

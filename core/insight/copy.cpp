@@ -65,6 +65,8 @@ class Copier {
       const bool is_sound = entry.state <= State::unbuilt && !damaged.contains(entry.id);
       const std::vector<const File*> files = is_sound ? files_to_carry(entry) : std::vector<const File*>();
       if (is_sound) note_loss(entry, files);
+      // vLLM does not start when its index names a graph that is not there. The unit comes after its members.
+      if (!is_sound && entry.unit && entry.kind <= Kind::graph) damaged.insert(cache_[*entry.unit].id);
       if (files.empty()) {
         result_.left_out.push_back(index);
         continue;
@@ -75,6 +77,11 @@ class Copier {
         parcel.items.push_back({path_there(entry, *file), [this, &entry, file] { return content(entry, *file); }});
         packed.back().second += file->status.bytes;
       }
+    }
+
+    for (const Entry& entry : cache_.entries) {
+      if (entry.kind == Kind::other && !cache_.root.is_folder())
+        ++losses_["Dynamo's profiles and precompiled functions stay behind."];
     }
 
     const std::vector<bool> is_new = target_->receive(parcels, monitor);

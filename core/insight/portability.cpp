@@ -147,20 +147,23 @@ class Portability {
     }
   }
 
-  // PyTorch unpacks the model, loads its library and makes its constants, on its device.
-  void load_models() {
-    for (const auto& [model, library] : libraries_) {
-      const ScriptResult result =
-          host_.python.run("load_package", {cache_.root.path(), model->key},
-                           {.time_limit = std::chrono::hours(1), .monitor = {.stop = monitor_.stop}});
-      monitor_.throw_if_stopped();
-      if (!result.answer)
-        report(*model, *library, "load-failed", "not loadable here: " + result.error(), result.process.err);
-    }
+  // PyTorch unpacks the package, and for all its models at once loads the library and makes the constants.
+  void load_package() {
+    if (libraries_.empty() || !groups_.empty()) return;
+    const auto [model, library] = libraries_.front();
+    const ScriptResult result =
+        host_.python.run("load_package", {cache_.root.path(), model->key},
+                         {.time_limit = std::chrono::hours(1), .monitor = {.stop = monitor_.stop}});
+    monitor_.throw_if_stopped();
+    if (!result.answer)
+      findings_.push_back({.cause = "load-failed",
+                           .message = "The package does not load here: " + result.error(),
+                           .entry = libraries_.size() == 1 ? model->id : "",
+                           .log = result.process.err});
   }
 
   void check_in_python() {
-    if (cache_.root.sort() == Store::Sort::package) return load_models();
+    if (cache_.root.sort() == Store::Sort::package) return load_package();
     const ScratchFolder scratch;
     Strings paths;
     for (const File* library : libraries_ | std::views::values) paths.push_back(cache_.path_of(*library));

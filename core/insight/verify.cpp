@@ -13,6 +13,7 @@
 #include "formats/manifest.hpp"
 #include "formats/mega_cache.hpp"
 #include "formats/precompiled_header.hpp"
+#include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/wrapper.hpp"
 #include "sys/directory.hpp"
@@ -95,8 +96,7 @@ class Checker {
       return cache_.root.read(file.path).and_then([&](const std::string& text) { return (this->*check_text)(text); });
     };
     if (entry_.kind == Kind::serving)
-      return name.starts_with("artifact_") ? cache_.root.open_file(file.path).and_then(MegaCache::check_sum)
-                                           : Result<>();
+      return is_serving_artifact(name) ? cache_.root.open_file(file.path).and_then(MegaCache::check_sum) : Result<>();
     if (entry_.kind == Kind::graph || entry_.kind == Kind::autograd)
       return name == "entry" ? Result<>() : check_pickle(file);
     if (name.ends_with(".cubin") && entry_.kind == Kind::triton) return with_text(&Checker::check_keyed_binary);

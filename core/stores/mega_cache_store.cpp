@@ -39,10 +39,15 @@ struct OpenArchive {
     OpenArchive result{file.status()};
     MegaCache archive = must(MegaCache::read(std::move(file)));
     result.is_standalone = archive.is_standalone;
-    for (Artifact& artifact : archive.artifacts) result.members.emplace(unpacked_path(artifact), artifact);
+    // Of two tuning results with one name, the later counts.
+    for (Artifact& artifact : archive.artifacts) result.members.insert_or_assign(unpacked_path(artifact), artifact);
     return result;
   } catch (const Error& error) {
     throw error.code() != 0 ? error : Error::format("{} cannot be used: {}", path.native(), error.what());
+  }
+
+  [[nodiscard]] size_t shadowed() const {
+    return std::ranges::count_if(members | std::views::values, &Artifact::is_shadowed);
   }
 
   // By rename, and only if the file is still the one that was read.
@@ -51,14 +56,14 @@ struct OpenArchive {
         make_folder(path.parent_path()).and_then([](const Folder& folder) { return Directory::open(folder, ""); }));
     const MegaCache archive{{std::from_range, members | std::views::values}};
     const auto fill = [&](const OutputFile& output) {
+      if (status.inode != 0) output.set_mode(static_cast<mode_t>(fs::status(path).permissions()));
       return archive.write(output).and_then([&]() -> Result<> {
         const FileStatus now = directory.status(path.filename()).value_or(FileStatus());
         if (now.inode == status.inode && now.modified == status.modified) return {};
         return fail("{} has changed since it was read, or is a link", path.native());
       });
     };
-    must(directory.write(path.filename(), fill,
-                         status.inode != 0 ? static_cast<mode_t>(fs::status(path).permissions()) : 0666));
+    must(directory.write(path.filename(), fill, 0666));
   }
 };
 
@@ -77,6 +82,13 @@ class MegaCacheStore : public Store {
     std::vector<File> files;
     for (const auto& [path, member] : archive_.members) files.push_back({path, must(member.open()).status()});
     visit_directories(std::move(files), visit);
+  }
+
+  [[nodiscard]] std::vector<Finding> findings() const override {
+    if (archive_.shadowed() == 0) return {};
+    return {{.cause = "archive-shadowed",
+             .message = fmt::format("PyTorch will not load {} of this archive.",
+                                    format_count(archive_.shadowed(), "member"))}};
   }
 
   void remove(std::span<const File* const> files) const override {
@@ -113,7 +125,7 @@ class MegaCacheDestination : public Destination {
       is_new.push_back(archive_.members.size() > before);
       monitor.progress(is_new.size(), parcels.size());
     }
-    if (std::ranges::contains(is_new, true) || !is_file(path_)) archive_.write(path_);
+    if (std::ranges::contains(is_new, true) || !is_file(path_) || archive_.shadowed() > 0) archive_.write(path_);
     return is_new;
   }
 

@@ -69,23 +69,23 @@ void free_stream(BIO* stream) {
 
 }  // namespace
 
-std::string RedisAddress::shown(std::string_view url) {
-  const std::string_view rest = text_after(url, "://");
-  const std::string_view place = rest.substr(rest.rfind('@') + 1);
-  return fmt::format("{}://{}", url.substr(0, url.find(':')), place.substr(0, place.find('?')));
+std::string RedisAddress::shown(std::string_view url) try { return parse(url).label; } catch (const Error&) {
+  return "the server";
 }
 
-RedisAddress RedisAddress::parse(std::string_view url) {
+RedisAddress RedisAddress::parse(std::string_view url, bool asks_environment) {
   static const RE2 form(
-      R"((rediss?)://(?:([^:@/]*)(?::(.*))?@)?(?:\[([^\]]+)\]|([^:/?@]*))(?::(\d+))?(?:/(\d*))?(?:\?(.*))?)",
+      R"((rediss?)://(?:([^:@/?#]*)(?::([^/?#]*))?@)?((?:\[([^\]]+)\]|([^:/?#@]*))(?::(\d+))?(?:/(\d*))?)(?:\?(.*))?)",
       RE2::Latin1);
-  std::array<std::string, 8> parts;
-  auto& [scheme, user, password, numeric_host, host, port, database, query] = parts;
-  RedisAddress address{.label = shown(url)};
-  if (!RE2::FullMatch(url, form, &scheme, &user, &password, &numeric_host, &host, &port, &database, &query) ||
+  std::array<std::string, 9> parts;
+  auto& [scheme, user, password, place, numeric_host, host, port, database, query] = parts;
+  if (!RE2::FullMatch(url, form, &scheme, &user, &password, &place, &numeric_host, &host, &port, &database, &query) ||
       (!port.empty() && !parse_number<uint16_t>(port))) {
-    throw Error::format("{} is not a server's address; write it like redis://:PASSWORD@host:6379/0", address.label);
+    throw Error(
+        "that is no server's address. Write it like redis://:PASSWORD@host:6379/0, with %2F for a / in the password, "
+        "%3F for ? and %23 for #");
   }
+  RedisAddress address{.label = fmt::format("{}://{}", scheme, place)};
   address.has_tls = scheme == "rediss";
   address.host = numeric_host.empty() && host.empty() ? "localhost" : numeric_host + host;
   address.port = parse_number<int>(port).value_or(address.port);
@@ -93,7 +93,8 @@ RedisAddress RedisAddress::parse(std::string_view url) {
     address.options.emplace(option.substr(0, option.find('=')), percent_decoded(text_after(option, "=")));
   address.options.insert(
       {{"username", percent_decoded(user)},
-       {"password", password.empty() ? environment_variable("REDISCLI_AUTH").value_or("") : percent_decoded(password)},
+       {"password", password.empty() && asks_environment ? environment_variable("REDISCLI_AUTH").value_or("")
+                                                         : percent_decoded(password)},
        {"db", database}});
   if (const auto seconds = parse_number<double>(address.options["socket_timeout"]); seconds > 0.0)
     address.time_limit = Seconds(std::clamp(seconds.value_or(0), 0.01, 3600.0));
@@ -134,8 +135,7 @@ RedisConnection::RedisConnection(RedisAddress address)
   else if (!given["password"].empty())
     call({"AUTH", given["password"]});
   if (!is_one_of(given["db"], {"", "0"})) call({"SELECT", given["db"]});
-  // Reading must not count as a use. A server before Redis 7.2 refuses this, and then it does.
-  pipeline(std::array{Strings{"CLIENT", "NO-TOUCH", "ON"}});
+  reads_without_trace_ = pipeline(std::array{Strings{"CLIENT", "NO-TOUCH", "ON"}}).front().error.empty();
 }
 
 void RedisConnection::start_tls() {
@@ -161,7 +161,8 @@ void RedisConnection::start_tls() {
   stream_.reset(BIO_push(BIO_new_ssl(settings.get(), 1), stream_.release()));
   SSL* session = nullptr;
   BIO_get_ssl(stream_.get(), &session);
-  SSL_set1_host(session, address_.host.c_str());
+  if (!is_one_of(given["ssl_check_hostname"], {"false", "False", "0", "no"}))
+    SSL_set1_host(session, address_.host.c_str());
   SSL_set_tlsext_host_name(session, address_.host.c_str());
   const PipeSignalGuard guard;
   if (BIO_do_handshake(stream_.get()) == 1) return;

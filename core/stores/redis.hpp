@@ -22,7 +22,9 @@ struct RedisAddress {
   Values options;  // With username, password and db.
   Seconds time_limit{10};
 
-  [[nodiscard]] static RedisAddress parse(std::string_view url);  // Throws on a malformed one.
+  // Throws on a malformed one, and does not quote it, since any part may be a password. $REDISCLI_AUTH stands in for
+  // none.
+  [[nodiscard]] static RedisAddress parse(std::string_view url, bool asks_environment = true);
   [[nodiscard]] static std::string shown(std::string_view url);
 
   // The server that PyTorch would use, if the environment names one or turns a remote cache on.
@@ -41,6 +43,9 @@ class RedisConnection {
  public:
   explicit RedisConnection(RedisAddress address);
 
+  // Before Redis 7.2, reading a value or its length counts as a use of the key.
+  [[nodiscard]] bool reads_without_trace() const { return reads_without_trace_; }
+
   // Sends all, and then reads the replies, which may be errors.
   std::vector<RedisReply> pipeline(std::span<const Strings> commands);
   // Throws on an error.
@@ -52,6 +57,7 @@ class RedisConnection {
   [[noreturn]] void give_up() const;
 
   RedisAddress address_;
+  bool reads_without_trace_ = false;
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
   std::unique_ptr<bio_st, void (*)(bio_st*)> stream_;
 };

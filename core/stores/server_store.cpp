@@ -44,8 +44,13 @@ std::string key_of_path(std::string_view path) {
 class ServerStore : public Store {
  public:
   explicit ServerStore(const RedisAddress& address) : Store(Sort::server, address.label), address_(address) {
-    with_connection([](RedisConnection& server) { return server.call({"PING"}); });
+    reads_without_trace_ = with_connection([](RedisConnection& server) {
+      server.call({"PING"});
+      return server.reads_without_trace();
+    });
   }
+
+  [[nodiscard]] bool reads_without_trace() const override { return reads_without_trace_; }
 
   [[nodiscard]] unsigned reader_threads() const override { return 4; }
 
@@ -106,7 +111,9 @@ class ServerStore : public Store {
   [[nodiscard]] std::vector<File> describe(const Strings& keys) const {
     std::vector<Strings> questions;
     for (const std::string& key : keys)
-      questions.append_range(std::array{Strings{"OBJECT", "IDLETIME", key}, Strings{"STRLEN", key}});
+      questions.append_range(std::array{Strings{"OBJECT", "IDLETIME", key}, reads_without_trace_
+                                                                                ? Strings{"STRLEN", key}
+                                                                                : Strings{"MEMORY", "USAGE", key}});
     return with_connection([&](RedisConnection& server) {
       std::vector<RedisReply> answers = server.pipeline(questions);
       std::vector<File> files;
@@ -118,8 +125,8 @@ class ServerStore : public Store {
         // A server that counts how often a key is used does not know when, and every key then looks just used.
         const Moment used =
             now() - std::chrono::seconds(std::clamp<int64_t>(idle.number.value_or(0), 0, 1'000'000'000));
-        const auto bytes =
-            static_cast<uint64_t>(std::max<int64_t>(server.checked(std::move(length), "STRLEN").number.value_or(0), 0));
+        const auto bytes = static_cast<uint64_t>(
+            std::max<int64_t>(server.checked(std::move(length), "to tell a size").number.value_or(0), 0));
         files.push_back({path_of_key(key), {bytes, 0, used, used}});
       }
       return files;
@@ -127,6 +134,7 @@ class ServerStore : public Store {
   }
 
   RedisAddress address_;
+  bool reads_without_trace_ = false;
   mutable std::mutex mutex_;
   mutable std::list<RedisConnection> idle_;
   mutable Moment last_call_;

@@ -17,7 +17,8 @@ bool starts_like_zip(std::string_view head) { return head.starts_with("PK\3\4");
 }  // namespace
 
 bool is_server_address(const fs::path& location) {
-  return location.native().starts_with("redis://") || location.native().starts_with("rediss://");
+  const std::string_view text = location.native();
+  return text.substr(leading_identifier(text).size()).starts_with("://");
 }
 
 bool is_archive(const fs::path& location) {
@@ -46,7 +47,7 @@ std::shared_ptr<const Store> open_store(const fs::path& location) {
 
 std::unique_ptr<Destination> open_destination(const fs::path& location) {
   if (is_server_address(location)) return server_destination(location.native());
-  if (location.native().contains("://")) throw Error("kcache copies to a folder, a .bin file, redis:// or rediss://");
+
   if (location.extension() == ".pt2") throw Error("only PyTorch builds a package: see `kcache replay --package`");
   const fs::path path = fs::absolute(location).lexically_normal();
   return path.extension() == ".bin" && !is_folder(path) ? mega_cache_destination(path) : folder_destination(path);

@@ -6,7 +6,7 @@
 
 namespace kcache {
 
-// "redis://host:6379/0", or "rediss://" for TLS.
+// Any URL, so that none is taken for a path and shown whole. Only "redis://host:6379/0", and "rediss://" for TLS, open.
 [[nodiscard]] bool is_server_address(const fs::path& location);
 // By its first bytes.
 [[nodiscard]] bool is_archive(const fs::path& location);

@@ -91,6 +91,7 @@ class OutputFile {
 
   [[nodiscard]] Result<> write(uint64_t offset, std::string_view bytes) const;
   [[nodiscard]] Result<> copy(const InputFile& content) const;
+  void set_mode(mode_t mode) const { fchmod(fd_.get(), mode); }  // Whatever the umask.
 
  private:
   Fd fd_;

@@ -7,6 +7,7 @@
 #include <memory>
 
 #include "sys/directory.hpp"
+#include "sys/units.hpp"
 
 namespace kcache {
 namespace {
@@ -22,8 +23,13 @@ Result<> read_blocks(const fs::path& path, const std::function<void(std::string_
 
   std::string block(256 << 10, '\0');
   int count = 0;
-  while ((count = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0)
+  for (uint64_t total = 0; (count = gzread(file.get(), block.data(), static_cast<unsigned>(block.size()))) > 0;) {
+    total += count;
+    if (total > max_expanded_bytes && gzdirect(file.get()) == 0)
+      return fail("{} expands to more than the limit of {}; unpack it first", path.native(),
+                  format_bytes(max_expanded_bytes));
     take({block.data(), static_cast<size_t>(count)});
+  }
 
   int code = Z_OK;
   const std::string_view reason = gzerror(file.get(), &code);

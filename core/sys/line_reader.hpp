@@ -8,8 +8,9 @@
 namespace kcache {
 
 inline constexpr size_t max_line_bytes = 16 << 10;
+inline constexpr uint64_t max_expanded_bytes = uint64_t{2} << 30;  // Of a gzipped file.
 
-// Hands over each line that is not empty of a file of any size, gzipped or not; "-" is standard input. A line ends at
+// Hands over each line that is not empty of a file, gzipped or of any size; "-" is standard input. A line ends at
 // LF or CR, and of a longer one only the first `max_bytes` are kept.
 Result<> read_lines(const fs::path& path, const std::function<void(std::string_view)>& take,
                     size_t max_bytes = max_line_bytes);

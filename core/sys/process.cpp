@@ -80,29 +80,6 @@ std::expected<pid_t, int> spawn(const Strings& argv, const Strings& environment,
   return pid;
 }
 
-// A process group that cannot outlive us. Its leader waits on a pipe that only we hold, and then kills the group. The
-// kernel's own parent-death signal would reach the compiler's driver, but not the cc1plus that does the work.
-class TetheredGroup {
- public:
-  TetheredGroup() : leader_(spawn({"/bin/sh", "-c", "read _; kill -9 0"}, {}, {tether_.read_end.get(), -1, -1}, 0)) {
-    if (!leader_) throw Error::format("cannot start /bin/sh: {}", std::generic_category().message(leader_.error()));
-  }
-  TetheredGroup(const TetheredGroup&) = delete;
-  TetheredGroup& operator=(const TetheredGroup&) = delete;
-  ~TetheredGroup() {
-    kill_all();
-    while (waitpid(id(), nullptr, 0) < 0 && errno == EINTR) {
-    }
-  }
-
-  [[nodiscard]] pid_t id() const { return *leader_; }
-  void kill_all() const { kill(-id(), SIGKILL); }
-
- private:
-  Pipe tether_;
-  std::expected<pid_t, int> leader_;
-};
-
 // In a program with threads, another may take the signal that a child has ended.
 constexpr timespec child_check_interval{.tv_nsec = 100'000'000};
 
@@ -127,6 +104,23 @@ bool take_output(std::array<pollfd, 2>& pipes, ProcessResult& result, const Moni
 
 }  // namespace
 
+LastWish::LastWish(const std::string& script, const std::string& argument) {
+  Pipe pipe;
+  const auto leader =
+      spawn({"/bin/sh", "-c", "read _; " + script, "sh", argument}, {}, {pipe.read_end.get(), -1, -1}, 0);
+  if (!leader) throw Error::format("cannot start /bin/sh: {}", std::generic_category().message(leader.error()));
+  leader_ = *leader;
+  tether_ = std::move(pipe.write_end);
+}
+
+LastWish::~LastWish() {
+  kill_group();
+  while (waitpid(leader_, nullptr, 0) < 0 && errno == EINTR) {
+  }
+}
+
+void LastWish::kill_group() const { kill(-leader_, SIGKILL); }
+
 std::string ProcessResult::describe_ending() const {
   switch (ending) {
     case Ending::exited: return fmt::format("exited with status {}", code);
@@ -139,12 +133,13 @@ std::string ProcessResult::describe_ending() const {
 }
 
 ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
-  const TetheredGroup group;
+  // The kernel's own parent-death signal would reach the compiler's driver, but not the cc1plus that does the work.
+  const LastWish tether("kill -9 0");
   Pipe out;
   Pipe err;
   const Clock::time_point start = Clock::now();
-  const auto pid =
-      spawn(argv, environment_with(options.environment), {-1, out.write_end.get(), err.write_end.get()}, group.id());
+  const auto pid = spawn(argv, environment_with(options.environment), {-1, out.write_end.get(), err.write_end.get()},
+                         tether.group());
   if (!pid) return {.code = pid.error()};
   out.write_end = Fd();
   err.write_end = Fd();
@@ -157,7 +152,7 @@ ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
     const bool is_late = options.time_limit && Clock::now() - start > *options.time_limit;
     if (is_late || options.monitor.stop.stop_requested()) {
       result.ending = is_late ? Ending::timed_out : Ending::cancelled;
-      group.kill_all();
+      tether.kill_group();
       kill(*pid, SIGKILL);  // It may have left the group.
     }
     // A process closes its output an instant before it can be waited for.
@@ -167,7 +162,7 @@ ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
       take_output(pipes, result, options.monitor, poll_interval_ms);
   }
   result.wall_time = Clock::now() - start;
-  group.kill_all();
+  tether.kill_group();
   while (take_output(pipes, result, options.monitor, 0)) {
   }
 

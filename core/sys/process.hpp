@@ -43,6 +43,23 @@ struct ProcessResult {
 // Starts a program on this process's streams, and leaves it to itself.
 Result<> start_detached(const Strings& argv);
 
+// A line of shell that is run if this process ends, however abruptly, while this object lives. `argument` is its $1.
+// It waits on a pipe that only this process holds, in a process group of its own, which Ctrl-C does not reach.
+class LastWish {
+ public:
+  explicit LastWish(const std::string& script, const std::string& argument = "");
+  LastWish(const LastWish&) = delete;
+  LastWish& operator=(const LastWish&) = delete;
+  ~LastWish();  // Kills the group.
+
+  [[nodiscard]] pid_t group() const { return leader_; }
+  void kill_group() const;
+
+ private:
+  Fd tether_;
+  pid_t leader_ = 0;
+};
+
 // As a shell would find it: on PATH, unless the name has a slash.
 [[nodiscard]] std::optional<fs::path> find_program(std::string_view name);
 

@@ -1,10 +1,11 @@
 #pragma once
 
 #include "sys/environment.hpp"
+#include "sys/process.hpp"
 
 namespace kcache {
 
-// A new private folder that goes away with this object. Throws when it cannot be made.
+// A new private folder that goes away with this object, or when the process is killed. Throws when it cannot be made.
 class ScratchFolder {
  public:
   explicit ScratchFolder(const fs::path& parent = temporary_folder());
@@ -17,6 +18,7 @@ class ScratchFolder {
 
  private:
   fs::path path_;
+  std::optional<LastWish> removal_;
 };
 
 }  // namespace kcache

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sys/file.hpp"
+#include "sys/finding.hpp"
 #include "sys/monitor.hpp"
 #include "sys/text.hpp"
 
@@ -42,6 +43,11 @@ class Store {
 
   // For what only a folder can do: compiles, locks and journals. Throws for any other store.
   [[nodiscard]] const Folder& folder() const;
+
+  // What is amiss with the store as a whole, though it can be read.
+  [[nodiscard]] virtual std::vector<Finding> findings() const { return {}; }
+  // False for a server that takes a read for a use.
+  [[nodiscard]] virtual bool reads_without_trace() const { return true; }
 
   // How many readers serve it best.
   [[nodiscard]] virtual unsigned reader_threads() const;

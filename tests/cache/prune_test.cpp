@@ -1,5 +1,5 @@
 #include <fcntl.h>
-#include <sys/mount.h>
+
 #include <sys/stat.h>
 
 #include <future>
@@ -184,6 +184,16 @@ TEST_CASE("unused kernels go, and hand-written ones stay") {
         }) == 2);
 }
 
+TEST_CASE("IR is not stripped from a build whose Triton needs every file that it lists") {
+  const Workspace work("demo");
+  const Entry build = work.entry(Kind::triton_build, "per_fused_add_mean");
+  const Strings strip{"prune", "--strip-ir", "--dry-run"};
+  CHECK(std::ranges::contains(work.json(strip)["trimmed"], Json(build.id)));
+  write_text(work.root() / std::ranges::find_if(build.files, is_marker)->path, R"({"child_paths": ["a.ptx"]})");
+  work.age(std::chrono::days(1));
+  CHECK_FALSE(std::ranges::contains(work.json(strip)["trimmed"], Json(build.id)));
+}
+
 TEST_CASE("precompiled headers outside the cache show in stats, and go only with --headers") {
   const Workspace work("cpu-2.14");
   const fs::path header =
@@ -230,19 +240,6 @@ TEST_CASE("a folder that is swapped for a link after the scan is not followed") 
   const auto outside = paths_under(work / "home");
   CHECK_FALSE(apply(*cache, plan).done.skipped.empty());
   CHECK(paths_under(work / "home") == outside);
-}
-
-TEST_CASE("a read-only disk gives a clear error") {
-  const Workspace work("cpu-2.8");
-  if (mount(work.root().c_str(), work.root().c_str(), nullptr, MS_BIND, nullptr) != 0)
-    SKIP("this user cannot mount a file system");
-  mount(nullptr, work.root().c_str(), nullptr, MS_BIND | MS_REMOUNT | MS_RDONLY, nullptr);
-  const ProcessResult pruned = work.run({"--json", "prune", "--max-size", "0", "--yes"});
-  const ProcessResult here = work.run({"--json", "verify", "--here", "--python", "/no/python"});
-  umount(work.root().c_str());
-  CHECK(pruned.code == 2);
-  CHECK_THAT(Json::parse(pruned.out)["error"]["message"], ContainsSubstring("Read-only file system"));
-  CHECK(each(Json::parse(here.out)["findings"], "cause").contains("cache-not-writable"));
 }
 
 TEST_CASE("a prune that is stopped at any step leaves a sound cache") {

@@ -14,7 +14,7 @@ Screen::Screen(model::Launch launch) : session_(std::move(launch), [] {}) {
 
 void Screen::settle() {
   for (int frame = 0; frame < 8; ++frame) {
-    for (; !session_.tasks.idle(); session_.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    wait_for_tasks(session_);
     ImGui::GetIO().DeltaTime = 0.05F;
     shell_.prepare(1);
     ImGui::NewFrame();

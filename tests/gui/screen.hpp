@@ -23,8 +23,9 @@ class Screen {
 
   [[nodiscard]] model::Session& session() { return session_; }
 
- private:
   void settle();
+
+ private:
   void read_glyphs();
   [[nodiscard]] std::optional<ImVec2> find(std::string_view text) const;
 

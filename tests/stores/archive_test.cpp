@@ -1,6 +1,7 @@
 // Mega-caches, stand-alone artifacts and packages that PyTorch wrote, and copying between stores.
 #include <zip.h>
 
+#include <zlib.h>
 #include <random>
 
 #include "formats/mega_cache.hpp"
@@ -48,6 +49,20 @@ TEST_CASE("a mega-cache shows its graphs by name, with their lines, and unpacks 
   CHECK(std::ranges::includes(pickles_under(work.root()), pickles_under(work / "unpacked")));
   CHECK(work.on(work / "unpacked").ids("graph") == archive.ids("graph"));
   CHECK(work.on(work / "artifact.bin").ids("graph").size() == 1);
+}
+
+TEST_CASE("a mega-cache that was saved twice is found out, and a copy mends it") {
+  const Workspace work("archives-2.8");
+  std::string groups = must(read_file(work / "warm.bin")).substr(4);
+  groups += must(read_file(write_mega_cache(work, "inductor", "f" + std::string(51, 'a')))).substr(12);
+  const uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(groups.data()), groups.size());
+  for (const unsigned shift : {0U, 8U, 16U, 24U}) groups.insert(groups.begin(), static_cast<char>(sum >> shift));
+  fs::permissions(write_text(work / "twice.bin", groups), static_cast<fs::perms>(0666));
+  const auto causes = [&] { return each(work.on(work / "twice.bin").json({"verify"}, 1)["findings"], "cause"); };
+  CHECK(causes().contains("archive-shadowed"));
+  work.on(work / "warm.bin").json({"copy", work / "twice.bin"});
+  CHECK_FALSE(causes().contains("archive-shadowed"));
+  CHECK(fs::status(work / "twice.bin").permissions() == static_cast<fs::perms>(0666));
 }
 
 TEST_CASE("a package shows its kernels, commands and target") {

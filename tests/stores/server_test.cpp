@@ -106,6 +106,18 @@ TEST_CASE("on a server, prune takes the least recently used, repair takes a bad 
   CHECK(valkey.call({"DBSIZE"}).number == 3);
 }
 
+TEST_CASE("on a server that takes a read for a use, listing still leaves the ages alone") {
+  const Workspace work("cpu-2.14");
+  const Valkey valkey(work);
+  const Entry graph = work.entry(Kind::graph);
+  work.json({"copy", valkey.url(), graph.id});
+  const std::string key = graph_key(graph.id);
+  valkey.call({"RESTORE", key, "0", valkey.call({"DUMP", key}).text.value_or(""), "REPLACE", "IDLETIME", "90000"});
+  valkey.call({"ACL", "SETUSER", "default", "-client|no-touch"});
+  CHECK(work.on(valkey.url()).json({"stats"})["bytes"] > graph.bytes);
+  CHECK(valkey.call({"OBJECT", "IDLETIME", key}).number >= 90000);
+}
+
 TEST_CASE("a large server is listed whole, and what was not fetched is fetched by show") {
   const Workspace work("cpu-2.14");
   const Valkey valkey(work);
@@ -131,6 +143,9 @@ TEST_CASE("a password works from the URL or the environment, and is never shown"
   std::string shown = work.on("redis://:hunter3@127.0.0.1:" + valkey.port).error({"ls"});
   CHECK_THAT(shown, ContainsSubstring("refuses the user or the password"));
   shown += work.run({"copy", url}).output() + work.on("redis://:hunter2@host:port").error({"ls"});
+  for (const std::string& odd :
+       Strings{valkey.url() + "?password=p@hunter", "redis://:hunter/2@127.0.0.1", "valkey://:hunter2@127.0.0.1"})
+    shown += work.on(odd).error({"ls"});
   for (const char* command : {"stats", "why", "rebuild", "probe"}) shown += work.on(url).run({command}).output();
   Terminal terminal({.cache_dir = url}, 200, 40);
   shown += terminal.text() + join(terminal.session().settings.recent, " ");

@@ -46,6 +46,7 @@ TEST_CASE("each layout of vLLM and SGLang opens whole, with kernels linked to th
        "vLLM cache"},
       {"0a1b2c3d4e/rank_3_1_dev2", "0a1b2c3d4e/rank_3_1_dev2/eagle_head/computation_graph.py", "vLLM cache"},
       {"rank_0_0", "rank_0_0/backbone/vllm_compile_cache.py", "vLLM cache"},
+      {"0a1b2c3d4e/rank_0", "0a1b2c3d4e/rank_0/inductor_hash_cache.py", "vLLM cache"},
       {aot, aot + "/rank_0_0/model", "vLLM ahead-of-time cache"},
       {"torch_compile_cache/0a1b2c3d4e/rank_0_0/backbone",
        "torch_compile_cache/0a1b2c3d4e/rank_0_0/backbone/computation_graph_1798.5.py", "SGLang cache"},
@@ -105,6 +106,24 @@ TEST_CASE("a hash directory is pruned whole or not at all") {
   for (const std::string& path : files_under(rank_folder(work, older_hash).parent_path()) | std::views::keys)
     CHECK((path.ends_with(".lock") || path.ends_with("notes.txt")));
   CHECK(is_file(notes));
+}
+
+TEST_CASE("a checkpoint with folders for its ranks, and one rank's folder alone, lose nothing") {
+  const Workspace work;
+  for (const char* name : {"model", "model.safetensors", "artifact_best.pt"})
+    write_text(work / "checkpoint/rank_0_0" / name, "weights");
+  add_vllm_rank(rank_folder(work, older_hash), {});
+  for (const fs::path& root : {work / "checkpoint", rank_folder(work, older_hash)})
+    CHECK_THAT(work.on(root).error({"prune", "--max-size", "0", "--min-age", "0s", "--yes"}),
+               ContainsSubstring("does not look like a cache"));
+}
+
+TEST_CASE("an index is not copied without a graph that it may name") {
+  const Workspace work;
+  add_vllm_rank(rank_folder(work, older_hash), {});
+  fs::resize_file(work.root() / work.entry(Kind::graph).files[0].path, 100);
+  work.json({"copy", work / "to"}, 1);
+  CHECK(work.on(work / "to").ids("serving").empty());
 }
 
 TEST_CASE("the short id of an entry on one rank selects it") {

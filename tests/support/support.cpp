@@ -1,4 +1,5 @@
 #include "support/support.hpp"
+#include "model/session.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -94,6 +95,10 @@ void Workspace::age(std::chrono::hours age) const {
   const timespec then{.tv_sec = std::chrono::system_clock::to_time_t(std::chrono::system_clock::now() - age)};
   for (const auto& item : fs::recursive_directory_iterator(root()))
     utimensat(AT_FDCWD, item.path().c_str(), std::array{then, then}.data(), AT_SYMLINK_NOFOLLOW);
+}
+
+void wait_for_tasks(model::Session& session) {
+  for (session.poll(); !session.tasks.idle(); session.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 std::multiset<std::string> each(const Json& array, const char* name) {

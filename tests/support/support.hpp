@@ -12,6 +12,10 @@
 #include "sys/process.hpp"
 #include "sys/scratch_folder.hpp"
 
+namespace kcache::model {
+class Session;
+}
+
 namespace kcache::test {
 
 using Catch::Matchers::ContainsSubstring;
@@ -73,6 +77,8 @@ class Workspace {
  private:
   ScratchFolder folder_;
 };
+
+void wait_for_tasks(model::Session& session);
 
 // The members `name` of an array of objects.
 std::multiset<std::string> each(const Json& array, const char* name);

@@ -9,8 +9,7 @@ Terminal::Terminal(model::Launch launch, int width, int height)
 
 void Terminal::settle() {
   for (int frame = 0; frame < 2; ++frame) {
-    for (session_.poll(); !session_.tasks.idle(); session_.poll())
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    wait_for_tasks(session_);
     screen_.Clear();
     shell_.draw(screen_);
   }

@@ -1,0 +1,107 @@
+// One libFuzzer program for all parsers. $KCACHE_FUZZ_TARGET chooses one, and fuzz/run has the seeds of each.
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "formats/diagnostics.hpp"
+#include "formats/elf.hpp"
+#include "formats/graph.hpp"
+#include "formats/guard.hpp"
+#include "formats/journal.hpp"
+#include "formats/kernel_source.hpp"
+#include "formats/manifest.hpp"
+#include "formats/mega_cache.hpp"
+#include "formats/post_grad.hpp"
+#include "formats/python_text.hpp"
+#include "formats/serving.hpp"
+#include "formats/stored_commands.hpp"
+#include "formats/trace.hpp"
+#include "formats/triton_build.hpp"
+#include "formats/triton_ir.hpp"
+#include "formats/tuning.hpp"
+#include "formats/wrapper.hpp"
+#include "formats/x86.hpp"
+#include "insight/explain.hpp"
+#include "sys/environment.hpp"
+#include "sys/unicode.hpp"
+
+namespace {
+
+using namespace kcache;
+
+void use(const auto&... /*results*/) {}
+
+void require(bool holds) {
+  if (!holds) std::abort();
+}
+
+void fuzz_pickle(const std::string& bytes) {
+  use(AutogradFile::read(InputFile::holding(bytes)));
+  const auto graph = GraphFile::read(InputFile::holding(bytes));
+  if (!graph) return;
+  use(graph->compile_time(), graph->is_backward(), graph->linemap(), graph->weight_inputs(), graph->origin(),
+      graph->kernel_stacks(), graph->key_component("gm"), graph->pytorch_version());
+  for (const std::string& build : graph->bundled_builds() | std::views::take(4)) use(graph->bundled_files(build));
+}
+
+// Python's literals, and the generated code and stacks that hold them.
+void fuzz_python(const std::string& code) {
+  if (const auto wrapper = read_wrapper(code)) use(outline_wrapper(code, *wrapper));
+  use(is_wrapper(code), mentioned_keys(code), TritonModule::read(code), template_key_extra(code),
+      template_parameters(code), NativeSource::read(code), kernel_body_digest(code), bracketed_items(code),
+      tensor_fields(code), describe_inputs(code), python_strip(code), enclosing_class(code, 14, "forward"),
+      parse_stack(code), trailer_commands(code), triton_origin_lines(code), triton_source_location(code),
+      indexed_artifacts(code));
+  const PostGradGraph graph(code);
+  if (!graph.lines().empty()) use(graph.guess_lines("cpp_fused_add_mul_0", graph.lines().front()));
+}
+
+void fuzz_elf(const std::string& bytes) {
+  if (const auto elf = Elf::read(InputFile::holding(bytes)))
+    use(elf->gpu_architecture(), elf->gpu_registers(), x86_extensions(elf->section(".text")));
+}
+
+void fuzz_trace(const std::string& text) {
+  const Fd file(memfd_create("trace", 0));
+  require(std::cmp_equal(write(file.get(), text.data(), text.size()), text.size()));
+  KeyPartPool pool;
+  for (const TracedCompile& compile :
+       Trace::read(fmt::format("/proc/self/fd/{}", file.get()), &pool).value_or(Trace()).compiles) {
+    require(compile.start <= compile.end);
+    for (const std::string& guard : compile.failed_guards) use(source_in_user_code(FailedGuard::parse(guard).source));
+  }
+}
+
+// The checksum is made to fit, or no input would get past it.
+void fuzz_mega_cache(const std::string& input) {
+  std::string bytes = input;
+  bytes.resize(std::max<size_t>(bytes.size(), 4));
+  const uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()) + 4, bytes.size() - 4);
+  for (size_t i = 0; i < 4; ++i) bytes[i] = static_cast<char>(sum >> (24 - 8 * i));
+  for (const Artifact& artifact : MegaCache::read(InputFile::holding(bytes)).value_or(MegaCache()).artifacts)
+    require(artifact.open().and_then(&InputFile::read_all).has_value());
+}
+
+void fuzz_log(const std::string& text) {
+  use(explain_text(text), compile_finding(text, "failed"));
+  require(!shorten(printable(text), 80).contains('\x1b'));
+}
+
+// With the other files of JSON.
+void fuzz_journal(const std::string& text) {
+  use(Journal::read(text), Manifest::read(text), TimingTable::read(text), BestConfig::read(text),
+      read_triton_timings(text), TritonMetadata::read(text), read_serving_factors(text), factors_without_secrets(text));
+}
+
+}  // namespace
+
+// NOLINTNEXTLINE(*-identifier-naming): libFuzzer's name.
+extern "C" __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  static const auto target =
+      std::map<std::string, void (*)(const std::string&)>{
+          {"pickle", fuzz_pickle},         {"python", fuzz_python}, {"elf", fuzz_elf},        {"trace", fuzz_trace},
+          {"mega-cache", fuzz_mega_cache}, {"log", fuzz_log},       {"journal", fuzz_journal}}
+          .at(environment_variable("KCACHE_FUZZ_TARGET").value_or(""));
+  target({reinterpret_cast<const char*>(data), size});
+  return 0;
+}
