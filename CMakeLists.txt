@@ -58,6 +58,8 @@ add_library(kcache::kcache ALIAS libkcache)
 target_include_directories(libkcache PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/lib/include> $<INSTALL_INTERFACE:include>)
 target_compile_features(libkcache INTERFACE cxx_std_17)
 target_link_options(libkcache INTERFACE LINKER:--allow-shlib-undefined)  # It finds its own libraries when it is loaded.
+# It needs a newer libstdc++ than many machines have, so a program must find the one beside it before the machine's.
+target_link_directories(libkcache INTERFACE $<INSTALL_INTERFACE:lib/kcache>)
 target_link_libraries(libkcache PRIVATE kcache_probes ${CMAKE_DL_LIBS})
 set_target_properties(libkcache PROPERTIES OUTPUT_NAME kcache EXPORT_NAME kcache)
 set_target_properties(kcache PROPERTIES EXPORT_NAME program)

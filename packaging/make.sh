@@ -9,9 +9,11 @@ rm -rf "$out"
 archive() {
   stage=$out/$1-$version-linux-x86_64
   "$cmake" --install "$build" --strip --prefix "$stage" "${@:2}" >&2
+  # For a program that has only lib on its RPATH. An archive's prefix is its own, so these get in nothing's way.
+  [[ -z ${links_runtime:-} ]] || ln -s kcache/libstdc++.so.6 kcache/libgcc_s.so.1 "$stage/lib"
   tar --create --gzip --owner=0 --group=0 --file "$stage.tar.gz" -C "$out" "${stage##*/}"
 }
-archive kcache --component server
+links_runtime=1 archive kcache --component server
 archive kcache-ui
 
 KCACHE_VERSION=$version KCACHE_STAGE=$stage rattler-build build --quiet --channel conda-forge \

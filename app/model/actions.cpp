@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/apply.hpp"
 #include "insight/causes.hpp"
 #include "insight/export.hpp"
 #include "insight/verify.hpp"
@@ -33,6 +34,14 @@ void copy_path(Session& session) {
 }
 
 std::string_view needs_idle(Session& session) { return session.cache() ? session.why_busy() : needs_cache(session); }
+
+std::string_view needs_writable(Session& session) {
+  return session.cache() && is_only_read(session.cache()->root) ? "This archive is only read." : needs_idle(session);
+}
+
+std::string_view needs_writable_selection(Session& session) {
+  return session.focus() ? needs_writable(session) : needs_selection(session);
+}
 
 std::string_view needs_folder(Session& session) {
   return session.cache() && !session.cache()->root.is_folder() ? "Only a folder can be compiled into; copy this to one."
@@ -233,12 +242,12 @@ constexpr auto table = std::to_array<Action>({
     {"Show source", 's', needs_selection, show_source, View::entries},
     {"Recompile", 'r', needs_kernels, recompile, View::entries},
     {"Recompile what is missing", 'R', needs_folder, recompile_missing, View::problems},
-    {"Evict…", 'd', needs_idle_selection, [](Session& session) { session.upkeep.propose_evict(); }, View::entries},
-    {"Prune…", 'p', needs_idle, [](Session& session) { session.upkeep.propose_prune(); }, View::entries},
-    {"Repair…", 'f', needs_idle_selection,
+    {"Evict…", 'd', needs_writable_selection, [](Session& session) { session.upkeep.propose_evict(); }, View::entries},
+    {"Prune…", 'p', needs_writable, [](Session& session) { session.upkeep.propose_prune(); }, View::entries},
+    {"Repair…", 'f', needs_writable_selection,
      [](Session& session) { session.upkeep.propose_repair(Upkeep::Scope::selection); }},
     {"Verify every file", 'v', needs_idle, verify_cache, View::problems},
-    {"Repair all…", 'F', needs_idle, [](Session& session) { session.upkeep.propose_repair(Upkeep::Scope::cache); },
+    {"Repair all…", 'F', needs_writable, [](Session& session) { session.upkeep.propose_repair(Upkeep::Scope::cache); },
      View::problems},
     {"Export to the home folder", 'x', needs_one_kernel, export_reproducer},
     {"Copy command", 'c', needs_command, copy_command},

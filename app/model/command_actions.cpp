@@ -34,6 +34,8 @@ void run_command(Session& session, const std::string& text) {
     const ProcessResult result = run_process(argv, {.monitor = monitor});
     Page page;
     if (!result.ok()) page.paragraph({{fmt::format("It {}.", result.describe_ending()), Tone::warn}});
+    if (const auto lines = split_lines(trim(result.err)); !result.ok() && !lines.empty())
+      page.paragraph({lines.back()});
     return page;
   });
 }

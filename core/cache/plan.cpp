@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cache/apply.hpp"
 #include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
@@ -253,7 +254,8 @@ Seconds cost_of(const Snapshot& cache, const Plan& plan) {
 
 void require_cache(const Snapshot& cache) {
   if (cache.is_partial) throw Error("only a part of the cache has been read");
-  if (cache.root.sort() == Store::Sort::package || cache.root.sort() == Store::Sort::artifact) cache.root.remove({});
+  if (is_only_read(cache.root))
+    throw Error::format("{} is a {}, which is only read", cache.root.path().native(), cache.root.sort_name());
   if (!cache.root.is_folder()) return;
 
   // A hex name alone proves nothing, and a nested cache is somebody's own: /tmp is full of both.

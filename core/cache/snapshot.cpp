@@ -1,6 +1,7 @@
 #include "cache/snapshot.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <numeric>
 #include <set>
 
@@ -32,11 +33,11 @@ std::vector<const Entry*> Snapshot::used(const Entry& entry, Kind kind) const {
 
 std::vector<EntryIndex> Snapshot::reached_from(std::span<const EntryIndex> start) const {
   std::set<EntryIndex> reached;
-  std::vector<EntryIndex> waiting(start.begin(), start.end());
+  std::deque<EntryIndex> waiting(start.begin(), start.end());
   while (!waiting.empty()) {
     const EntryIndex index = waiting.back();
     waiting.pop_back();
-    if (reached.insert(index).second) std::ranges::copy(entries[index].uses, std::back_inserter(waiting));
+    if (reached.insert(index).second) waiting.append_range(entries[index].uses);
   }
   return {reached.begin(), reached.end()};
 }

@@ -20,9 +20,15 @@ Kcache behind(Kcache kcache, const Strings& launcher) {
 
 // The folder is emptied by a process that outlives the one that was killed.
 bool becomes_empty(const fs::path& folder) {
-  for (const Moment deadline = now() + std::chrono::minutes(1); !fs::is_empty(folder) && now() < deadline;)
+  // A kill in the instant between making a folder and starting that process leaves it, with nothing in it.
+  const auto is_clear = [&] {
+    std::error_code ignored;
+    return std::ranges::all_of(names_in(folder, 1000),
+                               [&](const std::string& name) { return fs::is_empty(folder / name, ignored); });
+  };
+  for (const Moment deadline = now() + std::chrono::minutes(1); !is_clear() && now() < deadline;)
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  return fs::is_empty(folder);
+  return is_clear();
 }
 
 }  // namespace
@@ -89,6 +95,7 @@ TEST_CASE("a user with no name and no home looks at another user's cache, and re
   if (!stranger.run({"--version"}).ok()) SKIP("another user cannot read this checkout");
 
   const std::vector<Strings> commands = looking_commands(work);
+  for (const fs::path& log : find_logs(work / "trace")) fs::permissions(log, fs::perms::all);
   fs::permissions(work.root() / "aotautograd", fs::perms::owner_all);
   fs::permissions(work.file(work.entry(Kind::triton), ".py"), fs::perms::owner_all);
   for (const Strings& command : commands) {
@@ -166,7 +173,7 @@ TEST_CASE("Ctrl-C or a kill at any moment leaves sound caches, and no temporary 
   CHECK(std::ranges::includes(work.on(work / "to").ids("graph"), work.on(work.root()).ids("graph")));
 
   std::ignore = work.run_program({"timeout", "-s", signal, "2", program(), "--demo", "watch"});
-  for (const fs::path& left : fs::directory_iterator(work / "tmp")) CHECK((!fs::exists(left) || becomes_empty(left)));
+  CHECK(becomes_empty(work / "tmp"));
 }
 
 TEST_CASE("paths with spaces, quotes and accents work throughout") {
