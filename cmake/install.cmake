@@ -3,6 +3,7 @@
 
 set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME server)
 set(CMAKE_INSTALL_MESSAGE NEVER)
+install(CODE "if(POLICY CMP0207)\n  cmake_policy(SET CMP0207 NEW)\nendif()" ALL_COMPONENTS)
 list(TRANSFORM CMAKE_PREFIX_PATH APPEND /lib OUTPUT_VARIABLE library_folders)
 
 function(kcache_install_libraries component)
@@ -51,6 +52,11 @@ install(DIRECTORY ${CMAKE_PREFIX_PATH}/share/licenses/libstdc++ DESTINATION shar
 if(KCACHE_GUI)
   install(TARGETS kcache-ui RUNTIME_DEPENDENCY_SET window DESTINATION bin COMPONENT window)
   kcache_install_libraries(window)
+  # Dear ImGui's package links SDL 2, which at its start opens SDL 3, where no scan of dependencies sees it.
+  foreach(name libSDL3.so.0 libiconv.so.2)
+    file(REAL_PATH ${CMAKE_PREFIX_PATH}/lib/${name} library)
+    install(PROGRAMS ${library} DESTINATION lib/kcache RENAME ${name} COMPONENT window OPTIONAL)
+  endforeach()
   kcache_set_rpath(window bin/kcache-ui "$ORIGIN/../lib/kcache")
   install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME kcache-ui COMPONENT window)
   install(FILES packaging/kcache.desktop DESTINATION share/applications COMPONENT window)

@@ -5,7 +5,7 @@ _kcache() {
   local program=${COMP_WORDS[0]} word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]}
   local commands earlier help choices command=()
   commands=$("$program" --help | sed -n '/^Examples/q; s/^  \([a-z][a-z]*\)  .*/\1/p')
-  for earlier in "${COMP_WORDS[@]:1:COMP_CWORD-1}"; do
+  for earlier in "${COMP_WORDS[@]:1:$((COMP_CWORD - 1))}"; do
     [[ $earlier == -- ]] && return
     [[ ${#command[@]} == 0 && $'\n'$commands$'\n' == *$'\n'$earlier$'\n'* ]] && command=("$earlier")
   done

@@ -16,8 +16,10 @@ archive() {
 links_runtime=1 archive kcache --component server
 archive kcache-ui
 
+# A conda package has no empty folders, and in the demo one is what a failed compile left.
+find "$stage/share/kcache" -type d -empty -name '*_CxxBuild' -exec touch {}/kept \;
 KCACHE_VERSION=$version KCACHE_STAGE=$stage rattler-build build --quiet --channel conda-forge \
   --recipe "$(dirname "$0")/recipe.yaml" --output-dir "$out/conda" >&2
-mv "$out"/conda/linux-64/*.conda "$out"
+install -m 644 "$out"/conda/linux-64/*.conda "$out"
 rm -r "$out"/*/
 ls "$out"/*

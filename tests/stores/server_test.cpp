@@ -47,6 +47,11 @@ class Valkey {
   // NOLINTNEXTLINE(*-nodiscard)
   RedisReply call(const Strings& command) const { return RedisConnection(RedisAddress::parse(url())).call(command); }
 
+  // By 90,000 seconds.
+  void age(const std::string& key) const {
+    call({"RESTORE", key, "0", call({"DUMP", key}).text.value_or(""), "REPLACE", "IDLETIME", "90000"});
+  }
+
   std::string port = Listener().port;
 
  private:
@@ -92,7 +97,7 @@ TEST_CASE("on a server, prune takes the least recently used, repair takes a bad 
   valkey.call({"SET", "pt2:dynamo-pgo::job/1:c1", "{}"});
   valkey.call({"LPUSH", graph_key(graphs[3]), "a list"});
   const std::string key = graph_key(graphs[1]);
-  valkey.call({"RESTORE", key, "0", valkey.call({"DUMP", key}).text.value_or(""), "REPLACE", "IDLETIME", "90000"});
+  valkey.age(key);
 
   const uint64_t bytes = server.json({"stats"})["bytes"];
   CHECK(valkey.call({"OBJECT", "IDLETIME", key}).number >= 90000);
@@ -112,7 +117,7 @@ TEST_CASE("on a server that takes a read for a use, listing still leaves the age
   const Entry graph = work.entry(Kind::graph);
   work.json({"copy", valkey.url(), graph.id});
   const std::string key = graph_key(graph.id);
-  valkey.call({"RESTORE", key, "0", valkey.call({"DUMP", key}).text.value_or(""), "REPLACE", "IDLETIME", "90000"});
+  valkey.age(key);
   valkey.call({"ACL", "SETUSER", "default", "-client|no-touch"});
   CHECK(work.on(valkey.url()).json({"stats"})["bytes"] > graph.bytes);
   CHECK(valkey.call({"OBJECT", "IDLETIME", key}).number >= 90000);
@@ -124,7 +129,7 @@ TEST_CASE("a large server is listed whole, and what was not fetched is fetched b
   const Entry graph = work.entry(Kind::graph);
   work.json({"copy", valkey.url(), graph.id});
   const std::string key = graph_key(graph.id);
-  valkey.call({"RESTORE", key, "0", valkey.call({"DUMP", key}).text.value_or(""), "REPLACE", "IDLETIME", "90000"});
+  valkey.age(key);
   Strings fill{"MSET"};
   for (int i = 0; i < 2500; ++i) fill.append_range(Strings{fmt::format("pt2:{:064}::{:064}:c1", 0, i), "{}"});
   valkey.call(fill);
