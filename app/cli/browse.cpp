@@ -74,7 +74,7 @@ Exit list_command(Context& context, const ListArguments& arguments) {
   else if (entries.empty())
     context.hint("No entry fits.");
   else
-    context.hint(model::summary_line(total) + ". Next: kcache show ID");
+    context.hint(model::summary_line(total) + ". Next: " + context.command_line("show ID"));
   return Exit::done;
 }
 
@@ -83,7 +83,7 @@ Exit stats_command(Context& context) {
   const Stats stats = compute_stats(cache);
   const std::vector<OtherCache> others = other_caches(cache.root.path());
   context.answer(stats_json(cache, stats, others), model::stats_page(cache, stats, others));
-  context.hint("Next: kcache ls --kind graph --sort time");
+  if (stats.all.compile_time) context.hint("Next: " + context.command_line("ls --kind graph --sort time"));
   return Exit::done;
 }
 

@@ -10,9 +10,20 @@
 #include "insight/causes.hpp"
 #include "model/cells.hpp"
 #include "stores/stores.hpp"
+#include "sys/shell_words.hpp"
 
 namespace kcache::cli {
 namespace {
+
+std::string no_cache_here(const Snapshot& folder) {
+  const auto inner = std::ranges::find_if(folder.entries, [](const Entry& entry) {
+    return entry.id.contains("/fxgraph/") || entry.id.contains("/locks/");
+  });
+  if (inner == folder.entries.end()) return "No file in this folder is a cache's.";
+  const fs::path path =
+      folder.root.path() / inner->id.substr(0, std::min(inner->id.find("/fxgraph/"), inner->id.find("/locks/")));
+  return fmt::format("This folder is no cache, but {} looks like one.", path.native());
+}
 
 Error no_cache_error(const fs::path& root) {
   std::string message = fmt::format("there is no cache at {}, where PyTorch would keep it", root.native());
@@ -59,6 +70,9 @@ const Snapshot& Context::cache() {
   for (const Finding& finding : findings) model::add_finding(warnings, finding);
   if (const auto count = std::ranges::count(cache_->entries, false, &Entry::is_read))
     warnings.note(fmt::format("Listed by size and age alone: {}. `show` fetches one.", format_count(count, "key")));
+  if (cache_->root.is_folder() && !cache_->entries.empty() &&
+      std::ranges::all_of(cache_->entries, [](const Entry& entry) { return entry.kind == Kind::other; }))
+    warnings.paragraph({{no_cache_here(*cache_), model::Tone::warn}});
   print(warnings, stderr);
   return *cache_;
 }
@@ -84,6 +98,17 @@ void Context::hint(std::string_view text) const {
   page.note(text);
   write("\n", stderr);
   print(page, stderr);
+}
+
+std::string Context::command_line(std::string_view command) const {
+  Strings words;
+  if (demo_)
+    words.emplace_back("--demo");
+  else if (!is_default_root_)
+    words = {"--cache-dir", without_password(request_.root)};
+  if (!run_choice_.trace.empty() && !demo_) words.append_range(Strings{"--trace", run_choice_.trace});
+  if (!run_choice_.id.empty()) words.append_range(Strings{"--run", run_choice_.id});
+  return std::string(trim(fmt::format("kcache {} {}", command, join_words(words))));
 }
 
 Monitor Context::progress(std::string label, const std::stop_token& stop) const {

@@ -43,6 +43,11 @@ class Context {
   // A line for a person at a terminal, on standard error, where no script sees it.
   void hint(std::string_view text) const;
 
+  // "kcache why --cache-dir c --trace t": a command on the same cache and run as this one.
+  [[nodiscard]] std::string command_line(std::string_view command) const;
+  // For remedies: empty when a scratch folder stands in for the cache.
+  [[nodiscard]] fs::path cache_to_name() { return empty_cache_ ? fs::path() : cache().root.path(); }
+
   // Shows progress on a terminal, once the work has taken a moment.
   [[nodiscard]] Monitor progress(std::string label, const std::stop_token& stop = {}) const;
   void end_progress() const;

@@ -5,6 +5,7 @@
 #include "insight/verify.hpp"
 #include "model/plan_pages.hpp"
 #include "stores/stores.hpp"
+#include "sys/shell_words.hpp"
 
 namespace kcache::cli {
 
@@ -29,7 +30,8 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
                   {"bytes", result.bytes},
                   {"findings", findings_json(result.findings)}},
                  model::copy_page(cache, result, target));
-  context.hint(fmt::format("Next, on the machine that will use it: kcache --cache-dir {} verify --here", target));
+  context.hint(fmt::format("Next, on the machine that will use it: kcache --cache-dir {} verify --here",
+                           quote_word(arguments.final_place.empty() ? target : arguments.final_place.native())));
   return std::ranges::any_of(result.findings, is_damage) ? Exit::at_fault : Exit::done;
 }
 

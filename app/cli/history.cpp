@@ -150,7 +150,7 @@ Exit time_command(Context& context, const fs::path& chrome_file) {
   }
   const TimeReport report = report_time(cache, run.get());
   context.answer(time_json(cache, report, run.get()), model::time_page(report, run.get()));
-  context.hint("Next: kcache why");
+  context.hint("Next: " + context.command_line("why"));
   return Exit::done;
 }
 
@@ -195,7 +195,7 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
 Exit check_command(Context& context, const CheckArguments& arguments) {
   const RunPtr found = context.run();
   const Run& run = found ? *found : Run();
-  const std::vector<GateCheck> checks = check_run(run, arguments.rules);
+  const std::vector<GateCheck> checks = check_run(run, arguments.rules, context.cache_to_name());
   std::vector<Finding> findings;
   std::vector<TestCase> cases;
   for (const GateCheck& check : checks) {

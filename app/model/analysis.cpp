@@ -39,7 +39,7 @@ std::optional<Finding> waste_of(const Snapshot& cache, uint64_t total_bytes) {
   const uint64_t bytes = plan_prune(cache, {.unused = true, .strip_ir = true, .min_age = Seconds(0)}, {}).freed_bytes();
   if (bytes < std::max<uint64_t>(1 << 20, total_bytes / 10)) return std::nullopt;
   Finding waste{.cause = "unused-files",
-                .message = fmt::format("{} of {} is kernels that nothing launches, and Triton's intermediate code.",
+                .message = fmt::format("{} of {} is Triton's intermediate code, or kernels that nothing launches.",
                                        format_bytes(bytes), format_bytes(total_bytes)),
                 .cost = Seconds(0)};
   add_remedies({&waste, 1}, cache.root.path());
@@ -68,8 +68,10 @@ void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run
   if (entry && has_run && finding.cost)
     links.emplace_back("› its compile", Tone::accent, Link{Link::To::compile, entry->id});
   if (entry)
-    links.emplace_back(fmt::format("› its {}", is_kernel(entry->kind) ? "kernel" : name_of(entry->kind)), Tone::accent,
-                       name_cell(*entry).link);
+    links.emplace_back(fmt::format("› its {}", is_kernel(entry->kind)         ? "kernel"
+                                               : entry->kind == Kind::serving ? "directory"
+                                                                              : name_of(entry->kind)),
+                       Tone::accent, name_cell(*entry).link);
   if (finding.cause == "slow-autotuning")
     links.emplace_back("› the timing tables", Tone::accent, Link{Link::To::table});
   if (is_fault) {
@@ -91,12 +93,14 @@ std::vector<SizeTile> size_tiles(const Snapshot& cache, const Stats& stats) {
     parts[{entry.function, entry.function && !has_few ? Kind::other : entry.kind}] += entry.bytes;
   for (const auto& [part, bytes] : parts) {
     const auto& [function, kind] = part;
-    const ModelFunction owner = function ? cache.functions[*function] : ModelFunction{.label = "no function"};
-    const Link link = function ? Link{Link::To::search, owner.label} : Link{Link::To::kind, std::string(name_of(kind))};
+    const ModelFunction owner = function ? cache.functions[*function] : ModelFunction();
+    const Link link =
+        function && !has_few ? Link{Link::To::search, owner.label} : Link{Link::To::kind, std::string(name_of(kind))};
     if (bytes > 0)
       tiles.push_back({owner.file,
-                       function && !has_few ? owner.label : fmt::format("{} of {}", name_of(kind), owner.label), bytes,
-                       link});
+                       function && !has_few ? owner.label
+                                            : fmt::format("{}{}{}", name_of(kind), function ? " of " : "", owner.label),
+                       bytes, link});
   }
   std::map<std::string, uint64_t> file_bytes;
   for (const SizeTile& tile : tiles) file_bytes[tile.file] += tile.bytes;

@@ -30,6 +30,9 @@ Line verdict(std::span<const CheckResult> checks) {
   line.emplace_back(
       fmt::format("{} passed, {} warned, {} skipped.", count(Status::pass), count(Status::warn), count(Status::skip)),
       Tone::dim);
+  const auto python = std::ranges::find(checks, "python", &CheckResult::id);
+  if (python != checks.end() && python->status == Status::skip)
+    line.emplace_back("PyTorch itself was not tried: name its Python with --python.", Tone::warn);
   return line;
 }
 
@@ -90,6 +93,9 @@ Page problems_page(const Snapshot& cache, std::span<const Finding> findings) {
     page.paragraph({{"No compile failed, and no file is plainly damaged.", Tone::good},
                     {"Verifying also checks each file against its key.", Tone::dim}});
   add_findings(page, findings, cache, max_problems);
+  if (!std::ranges::contains(findings, "compile-interrupted", &Finding::cause)) return page;
+  page.gap();
+  page.note("The job's own log has the error. \"Explain a log\" (L) reads it.");
   return page;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include "cache/select.hpp"
 #include "model/cells.hpp"
 
 namespace kcache::model {
@@ -128,7 +129,7 @@ std::pair<Span, Span> EntryList::label(const Row& row) const {
         text_between(std::string_view(entry.name).substr(cache_->functions[*entry.function].label.size()), "(", ")");
     return {notes.empty() ? "forward" : notes, {entry.variant, Tone::dim}};
   }
-  return {entry.name, {entry.variant, Tone::dim}};
+  return {entry.name, {row.depth == 0 ? distinction(*cache_, entry) : entry.variant, Tone::dim}};
 }
 
 std::array<Span, EntryList::column_titles.size()> EntryList::cells(const Row& row) const {

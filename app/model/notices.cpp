@@ -39,7 +39,7 @@ std::optional<Notice> why_empty(Session& session, View view) {
                     "A compile shows here as soon as it starts. The palette (:) lists the other runs."};
     return Notice{
         "No run was recorded",
-        fmt::format("A cache does not say when things happened. Run `{}`, or press o to open a TORCH_TRACE log.",
+        fmt::format("A cache does not say when things happened. Run \"{}\", or press o to open a TORCH_TRACE log.",
                     how_to_record)};
   }
   if (view == View::autotune && analysis->tables.empty())

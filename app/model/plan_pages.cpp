@@ -82,7 +82,8 @@ Page plan_page(const Snapshot& cache, const Plan& plan) {
                                       : fmt::format("This would {}.", summary(plan, {"remove", "freeing", "restore"})),
                    Tone::strong}});
   if (const Seconds cost = cost_of(cache, plan); cost > Seconds(0))
-    page.paragraph({fmt::format("Compiling it again may cost up to {}.", format_duration(cost))});
+    page.paragraph({fmt::format("Inductor took {} to compile what this touches; Dynamo's time would come on top.",
+                                format_duration(cost))});
   add_steps(page, cache, plan);
   add_skips(page, cache, plan);
   return page;

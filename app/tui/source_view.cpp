@@ -65,6 +65,10 @@ class SourceView : public View {
     const auto& file = session.source.file();
     canvas.title(area, file ? file->path : "", focus == 0);
     if (!file) return canvas.notice(area, {"No model", session.source.model_notice().text});
+    if (const model::Inspection* inspection = session.inspection();
+        inspection && inspection->detail.provenance.frames.empty())
+      canvas.put_fitted(area.take_top(1),
+                        {"No line of the model is known for " + inspection->detail.entry->name, model::Tone::warn});
     if (!file->notice.text.empty()) canvas.put_fitted(area.take_top(1), file->notice);
     const auto pick = [this](int line) {
       focus = 0;

@@ -46,6 +46,7 @@ std::string_view link_scope(std::string_view area) {
 
 void gather_units(Drafts& drafts) {
   std::unordered_map<std::string_view, EntryIndex> units;
+  std::map<Entry*, uint64_t> held_bytes;
   for (const auto [index, draft] : std::views::enumerate(drafts)) {
     if (draft.entry.kind == Kind::serving) units[parent_path(draft.entry.area)] = index;
   }
@@ -60,9 +61,12 @@ void gather_units(Drafts& drafts) {
     if (!member.unit) continue;
     Entry& serving = drafts[*member.unit].entry;
     serving.uses.push_back(index);
+    for (const File& file : member.files) held_bytes[&serving] += file.status.bytes;
     if (member.kind == Kind::graph && member.compile_time)
       serving.compile_time = serving.compile_time.value_or(Seconds(0)) + *member.compile_time;
   }
+  for (const auto& [serving, bytes] : held_bytes)
+    serving->variant += fmt::format(", {} of caches", format_bytes(bytes));
 }
 
 bool lies_in_own_root(const Entry& entry, std::string_view root_name) {

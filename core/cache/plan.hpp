@@ -68,7 +68,7 @@ struct PrunePolicy {
 [[nodiscard]] Plan plan_prune(const Snapshot& cache, const PrunePolicy& policy, const Usage& usage,
                               Moment present = now());
 
-// At most how long the compiles take that the plan may cause: those of the graphs that it touches, and of lone kernels.
+// Inductor's time for the compiles that the plan may cause: those of the graphs that it touches, and of lone kernels.
 [[nodiscard]] Seconds cost_of(const Snapshot& cache, const Plan& plan);
 
 // Throws unless the store can be changed and plainly is a cache, so that a mistyped path loses nothing.

@@ -50,10 +50,15 @@ Result<const Entry*> select_entry(const Snapshot& cache, std::string_view select
   std::string candidates;
   for (const Entry* entry : matches | std::views::take(shown)) {
     candidates += fmt::format("\n  {}  {}  {}", entry->short_id(), name_of(entry->kind),
-                              trim(entry->name + "  " + entry->variant));
+                              trim(entry->name + "  " + distinction(cache, *entry)));
   }
   if (matches.size() > shown) candidates += fmt::format("\n  and {} more", matches.size() - shown);
   return fail("'{}' fits {} entries; give the id of one:{}", selector, matches.size(), candidates);
+}
+
+std::string distinction(const Snapshot& cache, const Entry& entry) {
+  const auto wrappers = is_kernel(entry.kind) ? cache.users(entry, Kind::wrapper) : std::vector<const Entry*>();
+  return wrappers.size() == 1 ? std::string(trim(wrappers.front()->variant + " " + entry.variant)) : entry.variant;
 }
 
 Place Place::parse(std::string_view text) {

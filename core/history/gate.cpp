@@ -57,7 +57,7 @@ GateCheck check_warmth(const Run& run, const RunCounts& counts) {
 
 }  // namespace
 
-std::vector<GateCheck> check_run(const Run& run, GateRules rules) {
+std::vector<GateCheck> check_run(const Run& run, GateRules rules, const fs::path& cache) {
   const RunCounts counts = count_run(run);
   std::vector<GateCheck> checks{{"observed", format_count(counts.compiles, "compile"), run.findings}};
   const bool is_empty = counts.compiles == 0 && counts.kernel_builds.value_or(0) == 0;
@@ -81,9 +81,14 @@ std::vector<GateCheck> check_run(const Run& run, GateRules rules) {
       blame(check, run, "too-many-recompiles",
             fmt::format("repeated an earlier one; the limit is {}", *rules.max_recompiles), is_recompile);
   }
+  Values naming{{"run", run.id}};
+  if (!run.journal && !run.traces.empty()) {
+    const fs::path& log = run.traces.front().file;
+    naming = {{"run_flag", "--trace"}, {"run", run.traces.size() == 1 ? log : log.parent_path()}};
+  }
   for (GateCheck& check : checks) {
-    for (Finding& finding : check.findings) finding.values["run"] = run.id == "all" ? "last" : run.id;
-    add_remedies(check.findings);
+    for (Finding& finding : check.findings) finding.values.insert_range(naming);
+    add_remedies(check.findings, cache);
   }
   return checks;
 }

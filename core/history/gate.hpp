@@ -19,6 +19,6 @@ struct GateCheck {
 
 // A warm run has at least one hit, and no miss, bypass or compile into the cache. Precompiling the header is none: it
 // lies outside the cache, and a new CI machine makes it again.
-[[nodiscard]] std::vector<GateCheck> check_run(const Run& run, GateRules rules);
+[[nodiscard]] std::vector<GateCheck> check_run(const Run& run, GateRules rules, const fs::path& cache);
 
 }  // namespace kcache

@@ -159,7 +159,12 @@ class RunExplainer {
     process.group_of_compile[compile.id] = group;
     if (trace.rank) group->ranks.insert(*trace.rank);
     Finding& finding = group->finding;
-    if (const Entry* entry = entry_of(cache_, compile); entry && finding.entry.empty()) finding.entry = entry->id;
+    if (const Entry* entry = entry_of(cache_, compile); entry && finding.entry.empty()) {
+      // Of a compile that failed, the kernel is what can be rebuilt or exported.
+      const auto failed =
+          std::ranges::find(entry->uses, State::failed, [&](EntryIndex used) { return cache_[used].state; });
+      finding.entry = compile.has_failed() && failed != entry->uses.end() ? cache_[*failed].id : entry->id;
+    }
     if (finding.model_file.empty())
       std::tie(finding.model_file, finding.model_line) = std::pair(compile.function().file, compile.function().line);
   }
@@ -350,9 +355,11 @@ std::vector<Finding> explain_cache(const Snapshot& cache, const Snapshot* other,
   for (const KeyedGraph& graph : others) neighbours.add(graph);
 
   Tally tally;
+  std::set<std::string_view> seen;
   for (const KeyedGraph& graph : graphs) {
     monitor.throw_if_stopped();
-    if (other && entry_with_key(*other, graph.key)) continue;
+    // Each rank has its own copy of a graph.
+    if (!seen.insert(graph.key).second || (other && entry_with_key(*other, graph.key))) continue;
     const Neighbour neighbour = neighbours.nearest(graph);
     if (!other) neighbours.add(graph);
     if (!neighbour.graph && !other) continue;
@@ -361,6 +368,7 @@ std::vector<Finding> explain_cache(const Snapshot& cache, const Snapshot* other,
                           ? finding_of(neighbour)
                           : Finding{.cause = "first-compile", .message = "nothing like it is in the other cache"};
     finding.entry = graph.entry->id;
+    finding.values["entry"] = graph.entry->short_id();
     const std::string name = replace_all(graph.entry->name, " (backward)", "");
     tally.add(neighbour.graph ? identity_of(neighbour.changes.front(), name) : "first", finding,
               graph.entry->kind == Kind::serving ? "new cache" : "graph",

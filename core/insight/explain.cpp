@@ -132,7 +132,7 @@ class LogExplainer {
     for (auto& [rule, hit] : ranked) {
       if (rule->sign->weight <= weak_weight && rule->sign->weight < ranked.front().first->sign->weight) break;
       if (std::ranges::contains(findings, rule->cause->id, &Finding::cause)) continue;
-      hit.values.insert(facts_.begin(), facts_.end());
+      for (const Values& fact : facts_ | std::views::values | std::views::reverse) hit.values.insert_range(fact);
       if (rule->cause->is_vague || rule->cause->is_for_generated_code) {
         for (const std::string& line : {first_error_, command_}) {
           if (!line.empty() && !std::ranges::contains(hit.evidence, line)) hit.evidence.push_back(line);
@@ -176,7 +176,7 @@ class LogExplainer {
       if (!command_follows_) command_ = as_evidence(line, max_line_bytes);
     }
     for (const auto& [number, pattern] : patterns_.facts) {
-      if (matched(number) && facts_read_.insert(number).second) facts_.merge(named_groups(*pattern, line));
+      if (matched(number) && !facts_.contains(number)) facts_[number] = named_groups(*pattern, line);
     }
     for (const Patterns::Rule& rule : patterns_.rules) {
       if (matched(rule.line)) pending_.push_back({&rule, number_, traceback_start_, line});
@@ -218,8 +218,8 @@ class LogExplainer {
   std::vector<std::deque<int64_t>> seen_{patterns_.size()};  // For each pattern, the recent lines that had it.
   std::deque<Pending> pending_;                              // Lines that wait for those below them.
   std::map<const Patterns::Rule*, Hit> hits_;
-  Values facts_;
-  std::set<int> facts_read_;
+  std::map<int, Values> facts_;  // By pattern.
+
   std::string first_error_;
   std::string command_;
   bool command_follows_ = false;

@@ -14,6 +14,11 @@ TEST_CASE("looking changes nothing, not even an access time") {
   CHECK(files_under(work.root()) == before);
 }
 
+TEST_CASE("the folder above a cache is said to be none, and the cache is named") {
+  const Workspace work("cpu-2.14");
+  CHECK_THAT(work.on(work / "").run({"verify"}).err, ContainsSubstring(work.root().native() + " looks like one"));
+}
+
 TEST_CASE("stats add up") {
   const Workspace work("demo");
   const Json stats = work.json({"stats"});

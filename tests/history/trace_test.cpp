@@ -5,6 +5,7 @@
 #include "history/run.hpp"
 #include "support/support.hpp"
 #include "sys/line_reader.hpp"
+#include "sys/shell_words.hpp"
 
 namespace kcache::test {
 namespace {
@@ -142,6 +143,19 @@ TEST_CASE("check fails on a miss, over a budget, and when nothing was observed")
   CHECK_THAT(must(read_file(work / "gate.xml")), ContainsSubstring("failures=\"1\""));
   CHECK(causes({"--max-compile-seconds", "9000", "--max-recompiles", "0"}, 0).empty());
   CHECK(work.json({"check", "--max-recompiles", "9"}, 1)["findings"][0]["cause"] == "nothing-observed");
+}
+
+TEST_CASE("the commands that why and check suggest can be pasted") {
+  const Workspace work("cpu-2.14");
+  for (const auto& [command, start] : {std::pair("why", "kcache export"), {"check", "kcache why"}}) {
+    const std::string output = work.run({command, "--trace", work / "trace"}).out;
+    REQUIRE(output.contains(start));
+    Strings argv = split_words(split_lines(output.substr(output.find(start))).front());
+    argv[0] = program();
+    argv.insert(argv.begin(), {"env", "-C", work / "home"});
+    CAPTURE(argv);
+    CHECK(work.run_program(argv).ok());
+  }
 }
 
 TEST_CASE("a guard reads the same as old and new PyTorch spell it") {

@@ -46,6 +46,16 @@ TEST_CASE("a remedy is filled in from the log, and quoted for a shell") {
              ContainsSubstring("fuser -v '/a $(b)/locks/c.lock'"));
 }
 
+TEST_CASE("a remedy names the cache and the entry of the source that failed, not the header's folder") {
+  const std::string key = "c" + std::string(51, 'q');
+  const std::string log = fmt::format(
+      "torch._inductor.exc.InductorError: CppCompileError: C++ compile error\nCommand:\n"
+      "g++ -include /tmp/torchinductor_ann/precompiled_headers/a.h\n/data/cache/qq/{}.main.cpp:15:33: error: 'tmp9' "
+      "was not declared in this scope\n",
+      key);
+  CHECK_THAT(explain_text(log).at(0).remedy, ContainsSubstring("--cache-dir /data/cache " + key.substr(0, 10)));
+}
+
 TEST_CASE("a log as people save it gives the same findings") {
   const Workspace work;
   const auto findings_of = [&](const std::string& path) { return work.json({"explain", path})["findings"]; };

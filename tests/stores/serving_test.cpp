@@ -83,6 +83,12 @@ TEST_CASE("why names the factor that changed between hash directories, and never
   CHECK_THAT(work.run({"why"}).out,
              ContainsSubstring(is_secret ? "from a secret to another secret" : "VLLM_USE_V1 went from true to false"));
 
+  // The copies of a graph on other ranks are no further recompiles.
+  std::multiset<std::string> messages = each(work.json({"why"})["findings"], "message");
+  CHECK(std::erase_if(messages, [](const std::string& message) { return message.contains("VLLM_"); }) == 1);
+  CHECK(messages.size() == Workspace("demo").json({"why"})["findings"].size());
+  CHECK_THAT(join(Strings(std::from_range, messages), " "), !ContainsSubstring("3 graphs"));
+
   for (const Strings& command :
        {Strings{"why"}, {"why", newer_hash}, {"show", newer_hash}, {"verify"}, {"copy", work / "to"}})
     CHECK_FALSE((work.run(command).output() + work.json(command).dump()).contains("hunter"));
