@@ -21,5 +21,5 @@ find "$stage/share/kcache" -type d -empty -name '*_CxxBuild' -exec touch {}/kept
 KCACHE_VERSION=$version KCACHE_STAGE=$stage rattler-build build --quiet --channel conda-forge \
   --recipe "$(dirname "$0")/recipe.yaml" --output-dir "$out/conda" >&2
 install -m 644 "$out"/conda/linux-64/*.conda "$out"
-rm -r "$out"/*/
+rm -r "${out:?}"/*/
 ls "$out"/*

@@ -82,7 +82,8 @@ Table choices_table(const AutotuneTable& table, std::span<const Choice> choices)
     for (const std::string& name : varied)
       row.emplace_back(choice.parameters.contains(name) ? parameter_text(choice.parameters[name]) : "");
     if (has_builds) {
-      row.emplace_back(choice.registers.transform([](uint32_t count) { return std::to_string(count); }).value_or(""), Tone::dim);
+      row.emplace_back(choice.registers.transform([](uint32_t count) { return std::to_string(count); }).value_or(""),
+                       Tone::dim);
       row.emplace_back(choice.shared_bytes.transform(format_bytes).value_or(""), Tone::dim);
     }
     result.rows.push_back(std::move(row));

@@ -13,9 +13,16 @@ def main() -> dict[str, object]:
 
     backend = RedisRemoteCacheBackend("kcache-probe")
     backend.get("pt2:kcache-probe::absent:c1")
-    switches = {"FX_GRAPH": "graphs", "AUTOGRAD": "autograd", "AUTOTUNE": "tuning", "BUNDLED_AUTOTUNE": "bundled tuning"}
+    switches = {
+        "FX_GRAPH": "graphs",
+        "AUTOGRAD": "autograd",
+        "AUTOTUNE": "tuning",
+        "BUNDLED_AUTOTUNE": "bundled tuning",
+    }
     return {
         "has_client": True,
         "is_reached": backend._redis is not None,  # It drops its client after a connection error.
-        "caches": [name for key, name in switches.items() if os.environ.get(f"TORCHINDUCTOR_{key}_REMOTE_CACHE") == "1"],
+        "caches": [
+            name for key, name in switches.items() if os.environ.get(f"TORCHINDUCTOR_{key}_REMOTE_CACHE") == "1"
+        ],
     }

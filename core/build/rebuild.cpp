@@ -97,7 +97,7 @@ class Rebuilder {
       return cache_.path_of(build->files.front()).parent_path().parent_path();
     const int device =
         parse_number<int>(text_between(text_after(code, "DeviceProperties(type="), "index=", ",")).value_or(0);
-    const fs::path beside = cache_.root.path() / link_scope(kernel.area) / "triton_cache";  // vLLM's and SGLang's
+    fs::path beside = cache_.root.path() / link_scope(kernel.area) / "triton_cache";  // vLLM's and SGLang's
     if (kernel.area.ends_with("inductor_cache/") && is_folder(beside)) return beside;
     return environment_variable("TRITON_CACHE_DIR")
         .value_or(cache_.root.path() / kernel.area / "triton" / std::to_string(device));

@@ -36,7 +36,8 @@ std::string short_base32(const Digest& digest) {
 
 std::string pickle_name(const InputFile& content) {
   Sha256 hash;
-  content.read_blocks(0, [&](std::string_view block) { hash.add(block); });
+  // A file that shrinks meanwhile gets a name that matches nothing.
+  std::ignore = content.read_blocks(0, [&](std::string_view block) { hash.add(block); });
   return short_base32(hash.finish());
 }
 

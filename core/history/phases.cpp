@@ -144,7 +144,7 @@ void PhaseMap::flatten(std::span<const Stretch> nested) {
     }
     since = time;
     under_way[phase] += step;
-if (under_way[phase] == 0) under_way.erase(phase);
+    if (under_way[phase] == 0) under_way.erase(phase);
   }
 }
 

@@ -159,8 +159,8 @@ std::vector<RunSummary> list_runs(const Snapshot& cache, const fs::path& trace, 
     RunSummary& run = runs.emplace_back(recording.entry->id, join_words(journal.command), journal.started);
     run.is_recorded = true;
     if (journal.end) run.exit_status = journal.end->exit_status;
-    run.compile_time = journal.end ? journal.end->compile_time
-                                   : read_recording(cache, recording, nullptr, monitor).compile_time();
+    run.compile_time =
+        journal.end ? journal.end->compile_time : read_recording(cache, recording, nullptr, monitor).compile_time();
   }
   for (Trace& log : trace.empty() ? std::vector<Trace>() : read_logs(trace, nullptr, monitor).traces) {
     const std::string title =

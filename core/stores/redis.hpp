@@ -9,7 +9,7 @@
 #include "sys/units.hpp"
 
 struct bio_st;
-struct redisContext;
+struct redisContext;  // NOLINT(*-identifier-naming): hiredis's.
 
 namespace kcache {
 

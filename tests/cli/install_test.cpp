@@ -23,7 +23,8 @@ TEST_CASE("an install needs nothing of the checkout's, and a separate project bu
   }
   CHECK_THAT(must_run({prefix / "bin/kcache", "--demo", "stats"}), ContainsSubstring("token_odds"));
   // The window's program starts only where the machine has OpenGL.
-  if (is_file(prefix / "bin/kcache-ui") && !must_run({"ldd", prefix / "bin/kcache-ui"}).contains("libGL.so.1 => not found"))
+  if (is_file(prefix / "bin/kcache-ui") &&
+      !must_run({"ldd", prefix / "bin/kcache-ui"}).contains("libGL.so.1 => not found"))
     must_run({prefix / "bin/kcache-ui", "--version"});
   must_run({prefix / "bin/kcache", "probe", "--only", "compiler", "--require", "compiler"});
   CHECK_THAT(must(read_file(prefix / "share/man/man1/kcache.1")),

@@ -142,7 +142,7 @@ TEST_CASE("rule 6: with every other file cut, each command still answers, and ve
   const Json findings = work.json({"verify"}, 1)["findings"];
   CHECK(findings.size() > 20);
   for (const Json& finding : findings)
-    CHECK((is_file(work.root() / text_member(finding, "file")) && finding["remedy"] != ""));
+    CHECK((is_file(work.root() / text_member(finding, "file")) && !text_member(finding, "remedy").empty()));
   CHECK_THAT(all_views(work), ContainsSubstring("cache-corrupt"));
 }
 

@@ -198,6 +198,7 @@ TEST_CASE("a server that is down, silent, something else or hangs up gives a cle
   CHECK_THAT(work.on(url + (*answer == 0 ? "?socket_timeout=0.2" : "")).error({"copy", work / "to"}),
              ContainsSubstring(error));
   CHECK_FALSE(fs::exists(work / "to"));
+  CHECK(stand_in.get());
 }
 
 TEST_CASE("a full server refuses a copy, and holds no half of a value") {
