@@ -4,9 +4,9 @@ set -euo pipefail
 cd "$(dirname "$0")"
 [[ ${1:-} == --inside ]] || exec xvfb-run -a -s '-screen 0 1500x900x24' ./make.sh --inside
 
-TMPDIR=$(mktemp -d)
-export TMPDIR XDG_CONFIG_HOME=$TMPDIR LC_ALL=C.UTF-8
-trap 'rm -r "$TMPDIR"' EXIT
+XDG_CONFIG_HOME=$(mktemp -d)
+export XDG_CONFIG_HOME LC_ALL=C.UTF-8
+trap 'rm -rf "$XDG_CONFIG_HOME"' EXIT
 
 window=(../../build/bin/kcache-ui --demo)
 kernel=triton_per_fused_add_mean_mul_pow_rsqrt_0

@@ -200,6 +200,7 @@ TEST_CASE("the real program draws a screenshot of each view and theme") {
   work.environment["__EGL_VENDOR_LIBRARY_DIRS"] = mesa / "share/glvnd/egl_vendor.d";
   work.environment["LD_LIBRARY_PATH"] = mesa / "lib";
 
+  work.environment["LSAN_OPTIONS"] = "detect_leaks=0";  // Mesa's renderer leaks.
   std::set<std::string> pictures;
   for (const auto& [view, theme] : {std::pair{"entries", "dark"},
                                     {"entries", "light"},

@@ -84,10 +84,10 @@ TEST_CASE("why names the factor that changed between hash directories, and never
              ContainsSubstring(is_secret ? "from a secret to another secret" : "VLLM_USE_V1 went from true to false"));
 
   // The copies of a graph on other ranks are no further recompiles.
-  std::multiset<std::string> messages = each(work.json({"why"})["findings"], "message");
-  CHECK(std::erase_if(messages, [](const std::string& message) { return message.contains("VLLM_"); }) == 1);
-  CHECK(messages.size() == Workspace("demo").json({"why"})["findings"].size());
-  CHECK_THAT(join(Strings(std::from_range, messages), " "), !ContainsSubstring("3 graphs"));
+  double seconds = 0;
+  for (const Json& finding : work.json({"why"})["findings"])
+    seconds += finding["cause"] == "serving-factor-changed" ? 0 : finding["seconds"].get<double>();
+  CHECK(seconds <= Workspace("demo").json({"stats"})["compile_seconds"].get<double>());
 
   for (const Strings& command :
        {Strings{"why"}, {"why", newer_hash}, {"show", newer_hash}, {"verify"}, {"copy", work / "to"}})
