@@ -1,6 +1,7 @@
 // Runs, where their time went, and why.
 #pragma once
 
+#include "history/comparison.hpp"
 #include "history/compile_time.hpp"
 #include "history/gate.hpp"
 #include "history/watch.hpp"

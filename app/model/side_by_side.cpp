@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "history/comparison.hpp"
 #include "model/cells.hpp"
 #include "model/history_pages.hpp"
 
