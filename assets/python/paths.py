@@ -1,30 +1,28 @@
-"""Where this Python and its packages are. Imports none of them, so it takes milliseconds."""
+"""Where this Python and its packages are, as NAME=VALUE pairs that each end in a null. Usage: paths.py ANSWER_FILE
 
-from __future__ import annotations
+Every miss of `kcache run` waits for this, so it imports next to nothing: json and runpy would make it three times as slow.
+"""
 
 import importlib.util
 import os
-import platform
-import runpy
+import sys
 import sysconfig
 
 
-def package_folder(name: str) -> str | None:
-    spec = importlib.util.find_spec(name)
-    return os.path.dirname(spec.origin) if spec and spec.origin else None
-
-
-def main() -> dict[str, object]:
-    torch = package_folder("torch")
-    versions = runpy.run_path(os.path.join(torch, "version.py")) if torch else {}
-    return {
-        "version": platform.python_version(),
+def main(answer_file: str) -> None:
+    facts = {
+        "version": sys.version.split()[0],
         "include": sysconfig.get_path("include"),
         "libdir": sysconfig.get_config_var("LIBDIR"),
         "extension_suffix": sysconfig.get_config_var("EXT_SUFFIX"),
-        "torch_version": versions.get("__version__"),
-        "torch_cuda": versions.get("cuda"),
-        "packages": {
-            name: package_folder(name) for name in ("torch", "triton", "torch_npu", "catlass_cppgen", "cutlass_library")
-        },
     }
+    for name in ("torch", "triton", "torch_npu", "catlass_cppgen", "cutlass_library"):
+        spec = importlib.util.find_spec(name)
+        if spec and spec.origin:
+            facts[f"package {name}"] = os.path.dirname(spec.origin)
+    with open(answer_file, "wb") as file:
+        file.writelines(os.fsencode(f"{name}={value or ''}\0") for name, value in facts.items())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])

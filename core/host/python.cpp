@@ -1,10 +1,30 @@
 #include "host/python.hpp"
 
+#include <re2/re2.h>
+
 #include "sys/assets.hpp"
 #include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache {
+
+namespace {
+
+// Python is run on a file, so that the current folder, which may be a cache, is not on its path.
+fs::path put_script(const ScratchFolder& scratch, std::string_view script) {
+  const fs::path file = scratch / fmt::format("kcache_{}.py", script);
+  must(write_file(file, asset(fmt::format("python/{}.py", script))));
+  return file;
+}
+
+// From torch/version.py: `__version__ = '2.14.0'`, or `cuda: Optional[str] = '12.8'`. Empty for None.
+std::string assigned_text(std::string_view code, std::string_view variable) {
+  std::string text;
+  RE2::PartialMatch(code, fmt::format(R"((?m)^{}\b[^=\n]*= *['"]([^'"\n]*))", variable), &text);
+  return text;
+}
+
+}  // namespace
 
 std::string PythonInstall::package(std::string_view name) const {
   const auto found = packages.find(name);
@@ -18,31 +38,32 @@ std::string ScriptResult::error() const {
 }
 
 Found<PythonInstall> Python::install() const {
-  const ScriptResult result = run("paths", {}, {.time_limit = Seconds(30)});
-  if (!result.answer)
+  const ScratchFolder scratch;
+  const ScriptResult result{
+      run_process({program_, put_script(scratch, "paths"), scratch / "answer"},
+                  {.environment = {{"PYTHONDONTWRITEBYTECODE", "1"}}, .time_limit = Seconds(30)})};
+  const Result<std::string> answer = read_file(scratch / "answer");
+  if (!answer || !result.process.ok())
     return std::unexpected(
         Finding{.cause = "python-missing", .message = fmt::format("{} does not work: {}", program_, result.error())});
-  const Json& json = *result.answer;
-  PythonInstall install{text_member(json, "version"),
-                        text_member(json, "include"),
-                        text_member(json, "libdir"),
-                        text_member(json, "extension_suffix"),
-                        text_member(json, "torch_version"),
-                        text_member(json, "torch_cuda"),
-                        {}};
-  for (const auto& [name, folder] : member(json, "packages").items()) {
-    if (folder.is_string()) install.packages[name] = folder;
+
+  Values facts;
+  for (const std::string_view pair : split(*answer, '\0'))
+    facts.emplace(pair.substr(0, pair.find('=')), text_after(pair, "="));
+  PythonInstall install{facts["version"], facts["include"], facts["libdir"], facts["extension_suffix"]};
+  for (const auto& [name, folder] : facts) {
+    if (name.starts_with("package ")) install.packages.emplace(text_after(name, " "), folder);
+  }
+  if (const std::string torch = install.package("torch"); !torch.empty()) {
+    const std::string versions = read_file(torch + "/version.py").value_or("");
+    install.torch_version = assigned_text(versions, "__version__");
+    install.torch_cuda = assigned_text(versions, "cuda");
   }
   return install;
 }
 
 ScriptResult Python::run(std::string_view script, const Strings& arguments, ProcessOptions options) const {
-  // Run from a file, so that the current folder, which may be a cache, is not on Python's path.
   const ScratchFolder scratch;
-  const fs::path runner = scratch / "kcache_runner.py";
-  const fs::path script_file = scratch / fmt::format("kcache_{}.py", script);
-  must(write_file(runner, asset("python/runner.py")));
-  must(write_file(script_file, asset(fmt::format("python/{}.py", script))));
 
   options.environment.insert({{"TMPDIR", scratch.path()},
                               {"TORCHINDUCTOR_CACHE_DIR", scratch / "inductor"},
@@ -50,7 +71,7 @@ ScriptResult Python::run(std::string_view script, const Strings& arguments, Proc
                               {"TORCH_TRACE", ""},
                               {"PYTHONDONTWRITEBYTECODE", "1"}});
   if (!options.time_limit) options.time_limit = std::chrono::minutes(5);
-  Strings argv{program_, runner, script_file, scratch / "answer.json"};
+  Strings argv{program_, put_script(scratch, "runner"), put_script(scratch, script), scratch / "answer.json"};
   argv.append_range(arguments);
 
   ScriptResult result{run_process(argv, options), {}};
