@@ -24,7 +24,8 @@ enum class Opcode : uint8_t {
 
 }  // namespace
 
-// Reads forward through a file. The window starts small after a skip, since another payload often follows at once.
+// Reads forward through a file. The window starts small after a long skip, since another payload often follows at once.
+// It keeps growing over short ones: a key's hundreds of lines are each a little too long to be kept.
 class PickleCursor {
  public:
   explicit PickleCursor(const InputFile& file) : file_(file) {}
@@ -52,13 +53,14 @@ class PickleCursor {
 
  private:
   void refill(size_t count) {
-    stride_ = position_ > window_end_ ? min_stride : std::min(stride_ * 4, window_.size());
+    stride_ = position_ > window_end_ + long_skip ? min_stride : std::min(stride_ * 4, window_.size());
     window_start_ = position_;
     window_end_ = position_ + file_.read_into({window_.data(), stride_}, position_);
     if (position_ + count > window_end_) throw Error("it is cut short");
   }
 
   static constexpr size_t min_stride = 512;
+  static constexpr size_t long_skip = 4096;  // Copying this much costs about as much as a system call.
 
   const InputFile& file_;
   std::array<char, 32768> window_;
