@@ -26,7 +26,7 @@ include(cmake/layers.cmake)
 
 # Each layer sees only those that it names, and what they name in turn.
 kcache_layer(core/sys fmt::fmt OpenSSL::Crypto utf8proc::utf8proc ZLIB::ZLIB Threads::Threads)
-kcache_layer(core/formats kcache_sys nlohmann_json::nlohmann_json re2::re2 tomlplusplus::tomlplusplus)
+kcache_layer(core/formats kcache_sys nlohmann_json::nlohmann_json simdjson::simdjson re2::re2 tomlplusplus::tomlplusplus)
 kcache_layer(core/host kcache_formats)
 kcache_layer(core/stores kcache_formats hiredis::hiredis OpenSSL::SSL ${KCACHE_LIBZIP})
 kcache_layer(core/cache kcache_host kcache_stores)

@@ -11,22 +11,19 @@
 namespace kcache {
 namespace {
 
-// Finds drafts by a key or digest.
+// Finds the drafts of one link scope by a key, or by a digest.
+template <class Clue>
 class Index {
  public:
-  void add(const Entry& entry, std::string_view key, size_t index) {
-    map_.emplace(std::string(link_scope(entry.area)).append(key), index);
-  }
-  void add(const Entry& entry, uint64_t digest, size_t index) { add(entry, std::to_string(digest), index); }
+  void add(const Entry& entry, Clue clue, EntryIndex index) { scopes_[link_scope(entry.area)].emplace(clue, index); }
 
-  [[nodiscard]] auto find(const Entry& from, std::string_view key) const {
-    const auto [first, last] = map_.equal_range(std::string(link_scope(from.area)).append(key));
+  [[nodiscard]] auto find(const Entry& from, Clue clue) {
+    const auto [first, last] = scopes_[link_scope(from.area)].equal_range(clue);
     return std::ranges::subrange(first, last) | std::views::values;
   }
-  [[nodiscard]] auto find(const Entry& from, uint64_t digest) const { return find(from, std::to_string(digest)); }
 
  private:
-  std::unordered_multimap<std::string, EntryIndex> map_;
+  std::unordered_map<std::string_view, std::unordered_multimap<Clue, EntryIndex>> scopes_;
 };
 
 bool is_tuning_result(const Draft& draft) {
@@ -38,11 +35,11 @@ std::string_view folder_of(const Draft& draft) { return parent_path(draft.entry.
 class Linker {
  public:
   explicit Linker(Drafts& drafts) : drafts_(drafts) {
-    for (size_t i = 0; i < drafts.size(); ++i) {
+    for (EntryIndex i = 0; i < drafts.size(); ++i) {
       const Draft& draft = drafts[i];
-      if (draft.entry.kind < Kind::journal) index_.add(draft.entry, draft.entry.key, i);
-      if (!draft.entry.alias.empty()) index_.add(draft.entry, draft.entry.alias, i);
-      if (draft.digest != 0) index_.add(draft.entry, draft.digest, i);
+      if (draft.entry.kind < Kind::journal) keys_.add(draft.entry, draft.entry.key, i);
+      if (!draft.entry.alias.empty()) keys_.add(draft.entry, draft.entry.alias, i);
+      if (draft.digest != 0) digests_.add(draft.entry, draft.digest, i);
     }
   }
 
@@ -68,23 +65,26 @@ class Linker {
   void follow_clues(EntryIndex self) {
     const Draft& draft = drafts_[self];
     for (const std::string& key : draft.used_keys) {
-      for (const EntryIndex used : index_.find(draft.entry, key)) link(self, used);
+      for (const EntryIndex used : keys_.find(draft.entry, key)) link(self, used);
     }
     for (const std::string& key : draft.used_headers) {
-      for (const EntryIndex used : index_.find(draft.entry, key)) {
+      for (const EntryIndex used : keys_.find(draft.entry, key)) {
         if (entry(used).kind == Kind::header) link(self, used);
       }
     }
     for (const KernelClue& kernel : draft.kernels) {
-      for (const EntryIndex used :
-           kernel.key.empty() ? index_.find(draft.entry, kernel.digest) : index_.find(draft.entry, kernel.key)) {
+      const auto launch = [&](EntryIndex used) {
         link(self, used);
         entry(used).name = kernel.name;
-      }
+      };
+      if (kernel.key.empty())
+        std::ranges::for_each(digests_.find(draft.entry, kernel.digest), launch);
+      else
+        std::ranges::for_each(keys_.find(draft.entry, kernel.key), launch);
     }
     if (draft.entry.kind == Kind::wrapper) mark_spare_copies(draft);
     if (draft.built_from.empty()) return;
-    for (const EntryIndex kernel : index_.find(draft.entry, draft.built_from)) link(kernel, self);
+    for (const EntryIndex kernel : keys_.find(draft.entry, draft.built_from)) link(kernel, self);
   }
 
   // The `kernel path` comment of a template kernel names a second file with its text, which is never compiled.
@@ -102,13 +102,14 @@ class Linker {
   // A build names only the first module that asked for it.
   void share_builds_with_twin(EntryIndex self) {
     if (entry(self).kind != Kind::triton || !entry(self).uses.empty() || drafts_[self].digest == 0) return;
-    for (const EntryIndex twin : index_.find(entry(self), drafts_[self].digest) | std::views::take(8)) {
+    for (const EntryIndex twin : digests_.find(entry(self), drafts_[self].digest) | std::views::take(8)) {
       if (entry(self).uses.empty()) entry(self).uses = entry(twin).uses;
     }
   }
 
   Drafts& drafts_;
-  Index index_;
+  Index<std::string_view> keys_;
+  Index<uint64_t> digests_;
 };
 
 void merge_tuning_result(Draft& kernel, Draft& result) {
@@ -155,7 +156,7 @@ void attach_tuning_results(Drafts& drafts) {
 }
 
 void assign_ids(Drafts& drafts) {
-  std::unordered_map<std::string_view, int> namesakes;
+  std::unordered_map<std::string_view, int> namesakes(drafts.size());
   for (const Draft& draft : drafts) ++namesakes[draft.entry.key];
   for (Draft& draft : drafts) {
     Entry& entry = draft.entry;

@@ -1,5 +1,7 @@
 #include "formats/json.hpp"
 
+#include <simdjson.h>
+
 namespace kcache {
 
 Result<Json> parse_json(std::string_view text) {
@@ -34,7 +36,10 @@ Result<Json> parse_json(std::string_view text) {
 }
 
 Result<> check_json(std::string_view text) {
-  return Json::accept(text) ? Result<>() : parse_json(text).transform([](const Json&) {});
+  constexpr size_t max_quick_bytes = 1 << 20;  // The parser keeps several times this for as long as its thread lives.
+  thread_local simdjson::dom::parser strict(max_quick_bytes);
+  if (strict.parse(text.begin(), text.size()).error() == simdjson::SUCCESS) return {};
+  return parse_json(text).transform([](const Json&) {});
 }
 
 std::string dump_json(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
