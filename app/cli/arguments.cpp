@@ -206,13 +206,13 @@ class Parser {
     command("stats", "Add up the cache by model function and by kind", {"stats", "stats --cache-dir ~/.triton/cache"},
             stats_command);
 
-    auto [show, shown] =
-        command("show", "Show one entry in full", {"show c35fkogd", "show triton_poi_fused_gelu_1"}, show_command);
+    auto [show, shown] = command("show", "Show one entry in full",
+                                 {"show caducb4i", "show triton_per_fused_mul_sum_view_1"}, show_command);
     show.text("ID", "", "An id or a prefix of one, a kernel's name, or a file's path", shown)->required();
 
     auto [where, place] =
         command("where", "Go from generated code to the model's lines, or back",
-                {"where triton_poi_fused_gelu_1", "where c35fkogd:225", "where model.py:42"}, where_command);
+                {"where triton_per_fused_mul_sum_view_1", "where caducb4i:232", "where model.py:42"}, where_command);
     where.text("PLACE", "", "ID[:LINE] of generated code, or FILE[:LINE] of the model", place)->required();
   }
 
@@ -235,7 +235,7 @@ class Parser {
 
     auto [why, asking] =
         command("why", "Name the causes of recompiles and misses",
-                {"why", "why --trace logs", "why f5niugk2", "why --against /mnt/ci-cache"}, why_command);
+                {"why", "why --trace logs", "why f6rs6niz", "why --against /mnt/ci-cache"}, why_command);
     why.text("ID", "", "A graph, to compare its key with the nearest other", asking.selector);
     why.text("OTHER", "", "The graph to compare it with", asking.other);
     why.text("--against", "STORE", "Look for the other graphs in this cache", asking.against);
@@ -276,7 +276,7 @@ class Parser {
 
     auto [replay, replaying] = command(
         "replay", "Compile a cached graph afresh, and time it",
-        {"replay f5niugk2 --mode max-autotune", "replay f5niugk2 --option epilogue_fusion=False --package graph.pt2"},
+        {"replay f6rs6niz --mode max-autotune", "replay f6rs6niz --option epilogue_fusion=False --package graph.pt2"},
         replay_command);
     replay.text("ID", "", "A graph", replaying.selector)->required();
     replay.text("--mode", "MODE", "A mode of torch.compile to compare with", replaying.request.mode);
@@ -364,7 +364,7 @@ class Parser {
     add_consent(verify, verifying.consent);
 
     auto [evict, evicting] = command("evict", "Remove entries, and what only they use",
-                                     {"evict cpp_fused_relu_sub_0", "evict f5niugk2 --dry-run"}, evict_command);
+                                     {"evict cpp_fused_relu_sub_0", "evict f6rs6niz --dry-run"}, evict_command);
     evict.words("ID", "The entries", evicting.selectors)->required();
     add_consent(evict, evicting.consent);
 
@@ -385,7 +385,7 @@ class Parser {
 
     auto [copy, copying] = command(
         "copy", "Carry entries, and all that they need, to another store",
-        {"copy /mnt/shipped --run last", "copy warm.bin", "copy redis://cache.internal:6379 f5niugk2"}, copy_command);
+        {"copy /mnt/shipped --run last", "copy warm.bin", "copy redis://cache.internal:6379 f6rs6niz"}, copy_command);
     copy.text("TO", "", "A folder, a mega-cache (NAME.bin), or a redis:// URL", copying.target)->required();
     copy.words("ID", "The entries (default: those of --run, or all)", copying.selectors);
     copy.text("--used-at", "DIR", "Where the folder will be when it is used, as in an image", copying.final_place);

@@ -39,8 +39,7 @@ Exit where_in_model(Context& context, const Place& place) {
     entries.append_range(line->entries);
     entries.append_range(line->callees);
   }
-  std::ranges::sort(entries);
-  entries.erase(std::ranges::unique(entries).begin(), entries.end());
+  put_in_order(entries);
   Json json = provenance_json(cache, provenance);
   json["entries"] = ids_json(cache, entries);
 

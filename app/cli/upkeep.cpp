@@ -113,8 +113,7 @@ SnapshotPtr scan_outside_headers(const Snapshot& cache) {
 std::vector<EntryIndex> headers_of(const Snapshot& cache) {
   std::vector<EntryIndex> headers;
   for (const Entry& entry : cache.entries) {
-    if (entry.kind == Kind::header && entry.files.front().path.starts_with("precompiled_headers/"))
-      headers.push_back(cache.index_of(entry));
+    if (is_precompiled_header(entry) && entry.area.empty()) headers.push_back(cache.index_of(entry));
   }
   return headers;
 }

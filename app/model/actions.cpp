@@ -36,7 +36,7 @@ void copy_path(Session& session) {
 std::string_view needs_idle(Session& session) { return session.cache() ? session.why_busy() : needs_cache(session); }
 
 std::string_view needs_writable(Session& session) {
-  return session.cache() && is_only_read(session.cache()->root) ? "This archive is only read." : needs_idle(session);
+  return session.cache() && session.cache()->root.is_only_read() ? "This archive is only read." : needs_idle(session);
 }
 
 std::string_view needs_writable_selection(Session& session) {

@@ -18,7 +18,7 @@ constexpr size_t max_answers = 5;
 std::vector<Finding> faults_of(const Snapshot& cache) {
   std::map<std::string, std::pair<Finding, size_t>> by_cause;
   for (const Entry& entry : cache.entries) {
-    if (entry.findings.empty() || (entry.kind == Kind::probe && entry.state != State::broken)) continue;
+    if (!has_fault(entry)) continue;
     Finding finding = entry.findings.front();
     finding.message =
         fmt::format("{} {}", entry.name, entry.state == State::failed ? "failed to compile" : "is damaged");
@@ -148,8 +148,7 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
     add_answer(all_answers, *cache, finding, run != nullptr);
   answers.gap();
   if (findings.empty()) answers.paragraph({{"Nothing failed, and nothing was compiled twice.", Tone::good}});
-  if (findings.size() > max_answers)
-    answers.note(fmt::format("and {} more, which \"All findings\" (W) lists", findings.size() - max_answers));
+  answers.note_rest(findings.size(), max_answers, ", which \"All findings\" (W) lists");
   if (!run) {
     answers.note("A recorded run adds guards, graph breaks, every phase and the timeline:");
     answers.verbatim(how_to_record, Tone::accent);

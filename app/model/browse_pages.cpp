@@ -145,8 +145,7 @@ Page stats_page(const Snapshot& cache, const Stats& stats, std::span<const Other
   }
   page.gap();
   page.table(std::move(functions));
-  if (stats.functions.size() > shown_functions)
-    page.note(fmt::format("and {} more", stats.functions.size() - shown_functions));
+  page.note_rest(stats.functions.size(), shown_functions);
 
   Table kinds{.columns = {{"Kind"}, {"Entries", right}, {"Files", right}, {"Size", right}, {}}};
   for (const auto& [kind, total] : stats.kinds) {

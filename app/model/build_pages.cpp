@@ -42,7 +42,7 @@ void add_errors(Page& page, const Detail& detail) {
   }
   page.heading("Errors in its source");
   page.table(std::move(table));
-  if (detail.errors.size() > max_errors) page.note(fmt::format("and {} more", detail.errors.size() - max_errors));
+  page.note_rest(detail.errors.size(), max_errors);
 }
 
 Page run_page(const BuildRequest& request, const BuildResult& built, const LoadResult& loaded,

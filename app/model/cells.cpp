@@ -37,9 +37,7 @@ Span id_cell(const Entry& entry) { return {entry.short_id(), Tone::dim}; }
 
 Span place_cell(const Frame& frame) {
   if (frame.file.empty()) return {};
-  return {fmt::format("{}:{}", file_name(frame.file), frame.line),
-          Tone::accent,
-          {Link::To::model_line, frame.file, frame.line}};
+  return {frame.short_place(), Tone::accent, {Link::To::model_line, frame.file, frame.line}};
 }
 
 Span outcome_cell(std::string_view outcome) {
@@ -59,7 +57,7 @@ void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryInd
                           id_cell(entry)});
   }
   page.table(std::move(table));
-  if (entries.size() > limit) page.note(fmt::format("and {} more", entries.size() - limit));
+  page.note_rest(entries.size(), limit);
 }
 
 void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
@@ -87,7 +85,7 @@ void add_findings(Page& page, std::span<const Finding> findings, const Snapshot&
   }
   if (findings.size() == shown.size()) return;
   page.gap();
-  page.note(fmt::format("and {} more", findings.size() - shown.size()));
+  page.note_rest(findings.size(), shown.size());
 }
 
 }  // namespace kcache::model

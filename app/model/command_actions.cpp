@@ -15,9 +15,7 @@ void offer_command(Session& session, std::string text) {
 void run_command(Session& session, const std::string& text) {
   Strings words = split_words(text);
   if (words.empty()) return;
-  for (std::string& word : words) {
-    if (word.starts_with("~/")) word.replace(0, 1, home_folder());
-  }
+  for (std::string& word : words) word = expand_home(word);
   Strings argv{install_prefix() / "bin/kcache"};
   const Values common{{"--cache-dir", session.location()},
                       {"--python", session.python},

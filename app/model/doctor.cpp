@@ -11,8 +11,7 @@ void Doctor::list_problems(const SnapshotPtr& cache) {
   tasks_.start("problems", "", [this, cache](const Monitor&) -> Tasks::Finish {
     std::vector<Finding> findings = cache->findings;
     for (const Entry& entry : cache->entries) {
-      // An ISA check that fails is how PyTorch learns what the CPU lacks.
-      if (entry.kind != Kind::probe || entry.state == State::broken) findings.append_range(entry.findings);
+      if (has_fault(entry)) findings.append_range(entry.findings);
     }
     add_remedies(findings, cache->root.path());
     return [this, page = problems_page(*cache, findings)] { problems = page; };

@@ -140,7 +140,8 @@ Page comparison_page(const Comparison& comparison) {
   else if (comparison.changes.empty())
     page.paragraph({{"Their keys are the same, so one would be a hit for the other.", Tone::good}});
 
-  for (const Change& change : comparison.changes | std::views::take(12)) {
+  constexpr size_t max_changes = 12;
+  for (const Change& change : comparison.changes | std::views::take(max_changes)) {
     Line title{{change.subject, &change == comparison.changes.data() ? Tone::strong : Tone::plain}};
     if (change.alike > 0)
       title.emplace_back(fmt::format("and {} alike", format_count(change.alike, "input")), Tone::dim);
@@ -148,8 +149,7 @@ Page comparison_page(const Comparison& comparison) {
     page.paragraph(std::move(title));
     page.verbatim(fmt::format("before  {}\nafter   {}", change.before, change.after));
   }
-  if (comparison.changes.size() > 12)
-    page.note(fmt::format("and {} more, which --json lists", comparison.changes.size() - 12));
+  page.note_rest(comparison.changes.size(), max_changes, ", which --json lists");
   return page;
 }
 

@@ -25,7 +25,7 @@ std::vector<Inspection::Stage> read_stages(const Snapshot& cache, const Entry& e
                            ? nullptr
                            : builds.front()->file_ending("." + name);
     if (!file) continue;
-    const std::string text = cache.root.read(file->path).value_or("");
+    const std::string text = cache.text_of(*file);
     stages.push_back({name, Code(text, Code::Language::ir), triton_origin_lines(text)});
   }
   return stages;

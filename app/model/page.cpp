@@ -1,5 +1,6 @@
 #include "model/page.hpp"
 
+#include <fmt/format.h>
 #include "sys/unicode.hpp"
 
 namespace kcache::model {
@@ -9,6 +10,10 @@ Span::Span(std::string_view raw, Tone tone, Link link) : text(printable_line(raw
 void Page::heading(std::string_view text) {
   gap();
   blocks_.emplace_back(Heading{text});
+}
+
+void Page::note_rest(size_t total, size_t shown, std::string_view hint) {
+  if (total > shown) note(fmt::format("and {} more{}", total - shown, hint));
 }
 
 void Page::verbatim(std::string_view text, Tone tone) { blocks_.emplace_back(Verbatim{printable(text), tone}); }

@@ -67,6 +67,8 @@ class Page {
   void heading(std::string_view text);
   void paragraph(Line spans) { blocks_.emplace_back(Paragraph{std::move(spans)}); }
   void note(std::string_view text) { paragraph({{text, Tone::dim}}); }
+  // "and 3 more", and then `hint`, where a list was cut.
+  void note_rest(size_t total, size_t shown, std::string_view hint = "");
   void verbatim(std::string_view text, Tone tone = Tone::code);
   void table(Table table);
   void gap();

@@ -89,7 +89,7 @@ std::vector<PaletteItem> places_to_open(const Session& session, const std::strin
              [](Session& it) { it.open_demo(); });
     return std::move(list.items);
   }
-  const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : fs::path(typed);
+  const fs::path path = expand_home(std::string(typed));
   if (is_folder(path) || is_file(path) || is_server_address(path)) add(path, "");
   Strings names = names_in(path.has_parent_path() ? path.parent_path() : ".", 4096);
   std::ranges::sort(names);

@@ -56,7 +56,7 @@ void add_steps(Page& page, const Snapshot& cache, const Plan& plan) {
   }
   page.gap();
   page.table(std::move(table));
-  if (plan.steps.size() > max_rows) page.note(fmt::format("and {} more", plan.steps.size() - max_rows));
+  page.note_rest(plan.steps.size(), max_rows);
 }
 
 void add_skips(Page& page, const Snapshot& cache, const Plan& plan) {

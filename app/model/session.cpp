@@ -40,8 +40,7 @@ bool Session::poll() {
 }
 
 void Session::open(const fs::path& cache_or_trace) {
-  const std::string& typed = cache_or_trace.native();
-  const fs::path path = typed.starts_with("~/") ? home_folder() / typed.substr(2) : absolute_location(cache_or_trace);
+  const fs::path path = absolute_location(expand_home(cache_or_trace));
   status = {};
   if (!is_trace(path)) {
     run_choice_ = {};

@@ -102,10 +102,9 @@ Page autotune_page(std::span<const AutotuneTable> tables, size_t limit) {
     page.gap();
     page.append(verdict_page(table));
     if (!shown.empty()) page.table(choices_table(table, shown));
-    if (shown.size() == table.choices.size()) continue;
     const auto failed = std::ranges::count(table.choices, std::optional<double>(), &Choice::milliseconds);
-    page.note(fmt::format("and {} more{}; --all lists them", table.choices.size() - shown.size(),
-                          failed > 0 ? fmt::format(" ({} failed)", failed) : ""));
+    page.note_rest(table.choices.size(), shown.size(),
+                   fmt::format("{}; --all lists them", failed > 0 ? fmt::format(" ({} failed)", failed) : ""));
   }
   return page;
 }

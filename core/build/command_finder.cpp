@@ -24,11 +24,11 @@ std::vector<Strings> stored_commands(const Snapshot& cache, const Entry& entry) 
   std::vector<Strings> commands;
   for (const File& file : entry.files) {
     if (file.path.ends_with(".cu") || (entry.kind == Kind::aoti && file.path.ends_with(".cpp"))) {
-      for (Strings& argv : trailer_commands(cache.root.read(file.path).value_or(""))) {
+      for (Strings& argv : trailer_commands(cache.text_of(file))) {
         if (!std::ranges::contains(commands, argv)) commands.push_back(std::move(argv));
       }
     }
-    if (file.name() == "build.ninja") commands = ninja_commands(cache.root.read(file.path).value_or(""));
+    if (file.name() == "build.ninja") commands = ninja_commands(cache.text_of(file));
   }
   if (const File* error = commands.empty() ? entry.file_ending(".error") : nullptr) {
     const auto stored = cache.root.read(error->path).and_then(StoredError::read);
@@ -43,7 +43,7 @@ std::string split_part(const Snapshot& cache, const Entry& entry) {
   for (const Entry* wrapper : cache.users(entry, Kind::wrapper)) {
     for (const Entry* sibling : cache.used(*wrapper, Kind::cpp)) {
       const File* part = sibling->file_ending(".optimized.cpp");
-      if (part && sibling != &entry) return cache.root.read(part->path).value_or("");
+      if (part && sibling != &entry) return cache.text_of(*part);
     }
   }
   return {};
@@ -61,8 +61,7 @@ Strings with_real_files(const HashedCommand& command, const fs::path& source) {
 
 std::vector<CompileRecord> latest_compiles(const Snapshot& cache, const Entry& entry) {
   if (!entry.journal) return {};
-  std::vector<CompileRecord> records =
-      Journal::read(cache.root.read(cache[*entry.journal].files.front().path).value_or("")).compiles;
+  std::vector<CompileRecord> records = Journal::read(cache.text_of(cache[*entry.journal].files.front())).compiles;
   std::erase_if(records, [&](const CompileRecord& record) { return record.entry != entry.key || record.argv.empty(); });
   return records;
 }
@@ -80,7 +79,7 @@ std::vector<Command> CommandFinder::commands(const Snapshot& cache, const Entry&
 
   const File* source = entry.source_file();
   if (!source || entry.kind == Kind::aoti) return {};
-  const std::string code = cache.root.read(source->path).value_or("");
+  const std::string code = cache.text_of(*source);
   const std::scoped_lock lock(mutex_);
   if (entry.kind == Kind::npu) return npu_command(cache, entry, *source, code);
   if (entry.kind != Kind::cuda) return cpp_command(cache, entry, *source, code);
@@ -126,8 +125,7 @@ std::optional<HashedCommand> CommandFinder::guess(const Snapshot& cache, const E
     return other.kind == Kind::cpp && &other != &entry && other.source_file() && !other.used_by.empty();
   };
   for (const Entry& other : cache.entries | std::views::filter(is_neighbour) | std::views::take(2)) {
-    if (proven_.empty())
-      std::ignore = prove(cache, other, KeyProver(other.key, cache.root.read(other.source_file()->path).value_or("")));
+    if (proven_.empty()) std::ignore = prove(cache, other, KeyProver(other.key, cache.text_of(*other.source_file())));
   }
   if (!proven_.empty()) return proven_.front();
   if (!commands_of_python().empty()) return commands_of_python().front();

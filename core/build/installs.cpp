@@ -24,26 +24,26 @@ void add(Strings& clues, std::string_view clue) {
 InstallClues::InstallClues(const Snapshot& cache, const Entry& entry) {
   const auto take_library = [&](const Entry& holder) {  // Its debug information and assertions name headers.
     const File* library = holder.file_ending(".so");
-    if (library && library->status.bytes < max_library_bytes) take_paths(cache.root.read(library->path).value_or(""));
+    if (library && library->status.bytes < max_library_bytes) take_paths(cache.text_of(*library));
   };
   take_library(entry);
 
   std::map<Kind, size_t> seen;
   for (const Entry& other : cache.entries) {
-    if (const File* ninja = other.file_ending("build.ninja")) take_paths(cache.root.read(ninja->path).value_or(""));
+    if (const File* ninja = other.file_ending("build.ninja")) take_paths(cache.text_of(*ninja));
     if (other.state != State::ok || ++seen[other.kind] > max_clues) continue;
     if (other.kind == Kind::cpp || other.kind == Kind::probe) take_library(other);
     for (const File& file : other.files) {
       if (other.kind == Kind::aoti && file.path.ends_with(".cpp")) {
-        for (const Strings& argv : trailer_commands(cache.root.read(file.path).value_or(""))) {
+        for (const Strings& argv : trailer_commands(cache.text_of(file))) {
           add(compilers_, argv.front());
           take_paths(join(argv, " "));
         }
       } else if (other.kind == Kind::graph) {  // (None, '/usr/bin/g++')
-        const auto graph = cache.root.open_file(file.path).and_then(GraphFile::read);
+        const auto graph = cache.read_graph(file);
         if (graph) add(compilers_, text_between(graph->key_component("inductor_config[cpp.cxx]").text, "'", "'"));
       } else if (other.kind == Kind::triton_build && triton_file_role(file.name()) == TritonFile::metadata) {
-        take_paths(cache.root.read(file.path).value_or(""));
+        take_paths(cache.text_of(file));
       }
     }
   }

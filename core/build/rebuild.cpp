@@ -105,7 +105,7 @@ class Rebuilder {
 
   Found<void> rebuild_triton(const Entry& kernel, const File& module) {
     const fs::path path = cache_.path_of(module);
-    const fs::path builds = triton_folder(kernel, cache_.root.read(module.path).value_or(""));
+    const fs::path builds = triton_folder(kernel, cache_.text_of(module));
     if (const std::string inside = builds.lexically_relative(cache_.root.path()); !inside.starts_with("..")) {
       const auto checked = Directory::open(cache_.root.folder(), inside,
                                            Directory::IfMissing::create);  // Triton itself would follow a link.

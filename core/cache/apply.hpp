@@ -6,11 +6,6 @@
 
 namespace kcache {
 
-// A package and a stand-alone artifact are of use only whole.
-[[nodiscard]] inline bool is_only_read(const Store& store) {
-  return store.sort() == Store::Sort::package || store.sort() == Store::Sort::artifact;
-}
-
 struct Outcome {
   Plan done;                   // The steps that were carried out, and all that was skipped.
   std::optional<Error> error;  // What stopped the rest: a read-only or full disk, or a cancel.

@@ -18,6 +18,11 @@ const File* first_with_ending(const Entry& entry, std::initializer_list<std::str
 
 }  // namespace
 
+void put_in_order(std::vector<EntryIndex>& entries) {
+  std::ranges::sort(entries);
+  entries.erase(std::ranges::unique(entries).begin(), entries.end());
+}
+
 const File* Entry::file_ending(std::string_view ending) const {
   const auto found = std::ranges::find_if(files, [&](const File& file) { return file.path.ends_with(ending); });
   return found == files.end() ? nullptr : &*found;

@@ -49,8 +49,14 @@ inline constexpr auto state_names = std::to_array<std::string_view>({"ok", "unbu
 
 using EntryIndex = uint32_t;
 
+// Sorts them, and drops repeats.
+void put_in_order(std::vector<EntryIndex>& entries);
+
 // Of a template kernel's second file, which is never compiled.
 inline constexpr std::string_view spare_copy_variant = "spare copy";
+// Of the folders among Triton's builds that hold no kernel.
+inline constexpr std::string_view timings_variant = "timings";
+inline constexpr std::string_view host_module_variant = "host module";
 
 // One thing that PyTorch looks up, with its files. Texts and pickles stay on disk until they are asked for.
 struct Entry {
@@ -86,6 +92,15 @@ struct Entry {
 // A journal of `kcache record`, whose compiles were PyTorch's own.
 [[nodiscard]] inline bool is_recording(const Entry& entry) {
   return entry.kind == Kind::journal && entry.name == "kcache record";
+}
+
+[[nodiscard]] inline bool is_precompiled_header(const Entry& entry) {
+  return entry.kind == Kind::header && entry.files.front().path.contains("precompiled_headers/");
+}
+
+// An ISA check that fails is how PyTorch learns what the CPU lacks.
+[[nodiscard]] inline bool has_fault(const Entry& entry) {
+  return !entry.findings.empty() && (entry.kind != Kind::probe || entry.state == State::broken);
 }
 
 // It says that its entry is complete, so it is written last and removed first.

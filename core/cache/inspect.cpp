@@ -157,9 +157,8 @@ class Inspector {
   void read_header(const File& file) {
     entry_.kind = Kind::header;
     const std::string code = source_text(file).value_or("");
-    const bool is_precompiled = file.path.contains("precompiled_headers/");
-    entry_.name =
-        is_precompiled ? fmt::format("precompiled {}", text_between(code, "inductor/", ">")) : "prefix header";
+    entry_.name = is_precompiled_header(entry_) ? fmt::format("precompiled {}", text_between(code, "inductor/", ">"))
+                                                : "prefix header";
   }
 
   void read_native() {
@@ -266,8 +265,8 @@ class Inspector {
       entry_.name = triton_file_stem(file.name());
       if (role == TritonFile::group) group = &file;
       if (role == TritonFile::first_ir) read_first_ir(file);
-      if (role == TritonFile::timings) entry_.variant = "timings";
-      if (role == TritonFile::launcher) entry_.variant = "host module";
+      if (role == TritonFile::timings) entry_.variant = timings_variant;
+      if (role == TritonFile::launcher) entry_.variant = host_module_variant;
       has_binary |= role == TritonFile::binary || role == TritonFile::launcher;
       if (file.status.bytes == 0 && role != TritonFile::first_ir && role != TritonFile::later_ir)
         damage(file, "it is empty");

@@ -48,8 +48,7 @@ class Linker {
     for (EntryIndex i = 0; i < drafts_.size(); ++i) share_builds_with_twin(i);
     for (EntryIndex i = 0; i < drafts_.size(); ++i) {
       std::vector<EntryIndex>& uses = entry(i).uses;
-      std::ranges::sort(uses);
-      uses.erase(std::ranges::unique(uses).begin(), uses.end());
+      put_in_order(uses);
       for (const EntryIndex used : uses) entry(used).used_by.push_back(i);
     }
   }

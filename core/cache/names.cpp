@@ -8,12 +8,7 @@
 namespace kcache {
 namespace {
 
-std::string with_notes(std::string_view name, Strings notes) {
-  std::erase(notes, "");
-  return notes.empty() ? std::string(name) : fmt::format("{} ({})", name, join(notes, ", "));
-}
-
-std::string phase_note(const Draft& draft) { return draft.phase == "backward" ? draft.phase : ""; }
+bool is_backward(const Draft& draft) { return draft.phase == "backward"; }
 
 // The input that most likely is the batch: an incoming gradient, or the first of the highest rank that is no weight.
 std::string telling_input(const Draft& wrapper, std::span<const int64_t> weights) {
@@ -63,7 +58,7 @@ class Namer {
     std::string name =
         wrapper.kernels.empty() ? "graph of library calls" : "graph with " + wrapper.kernels.front().name;
     if (wrapper.kernels.size() > 1) name += fmt::format(" and {} more", wrapper.kernels.size() - 1);
-    wrapper.entry.name = with_notes(name, {phase_note(wrapper)});
+    wrapper.entry.name = graph_name(name, 0, is_backward(wrapper));
     wrapper.entry.variant = telling_input(wrapper, {});
   }
 
@@ -86,8 +81,7 @@ class Namer {
 
     entry.function = function_at(*graph.origin);
     const int resumed_after = parse_function_name(graph.origin->function).resumed_after_line;
-    entry.name = with_notes(functions_[*entry.function].label,
-                            {resumed_after ? fmt::format("after line {}", resumed_after) : "", phase_note(graph)});
+    entry.name = graph_name(functions_[*entry.function].label, resumed_after, is_backward(graph));
     for (Draft* wrapper : wrappers) {
       if (wrapper->entry.function) continue;
       wrapper->entry.function = entry.function;
@@ -96,8 +90,8 @@ class Namer {
   }
 
   void name_autograd_record(Draft& record) {
-    const auto forward = std::ranges::min_element(record.entry.uses, {},
-                                                  [&](EntryIndex used) { return drafts_[used].phase == "backward"; });
+    const auto forward =
+        std::ranges::min_element(record.entry.uses, {}, [&](EntryIndex used) { return is_backward(drafts_[used]); });
     if (forward == record.entry.uses.end()) return;
     const Entry& graph = drafts_[*forward].entry;
     record.entry.name = graph.name;

@@ -59,8 +59,7 @@ class Planner {
     for (const EntryIndex index : top_down) {
       const Entry& entry = cache_[index];
       const bool is_old = policy.older_than && age(entry) > *policy.older_than;
-      const bool is_precompiled = policy.precompiled_headers && entry.kind == Kind::header &&
-                                  entry.files.front().path.contains("precompiled_headers/");
+      const bool is_precompiled = policy.precompiled_headers && is_precompiled_header(entry);
       if ((is_old || is_precompiled) && users_left_[index] == 0) take(index);
       if (policy.strip_ir && entry.kind == Kind::triton_build) strip(index);
     }
@@ -175,7 +174,7 @@ class Planner {
   // The Triton that lists a build's files by name, and not by path, takes the build for absent when one is gone.
   [[nodiscard]] bool needs_every_file(const Entry& build) const {
     const auto group = std::ranges::find_if(build.files, is_marker);
-    return group != build.files.end() && cache_.root.read(group->path).value_or("").contains("\"child_paths\": [");
+    return group != build.files.end() && cache_.text_of(*group).contains("\"child_paths\": [");
   }
 
   void strip(EntryIndex index) {
@@ -254,8 +253,7 @@ Seconds cost_of(const Snapshot& cache, const Plan& plan) {
 
 void require_cache(const Snapshot& cache) {
   if (cache.is_partial) throw Error("only a part of the cache has been read");
-  if (is_only_read(cache.root))
-    throw Error::format("{} is a {}, which is only read", cache.root.path().native(), cache.root.sort_name());
+  if (cache.root.is_only_read()) throw cache.root.refusal_to_change();
   if (!cache.root.is_folder()) return;
 
   // A hex name alone proves nothing, and a nested cache is somebody's own: /tmp is full of both.

@@ -57,7 +57,10 @@ Result<const Entry*> select_entry(const Snapshot& cache, std::string_view select
 }
 
 std::string distinction(const Snapshot& cache, const Entry& entry) {
-  const auto wrappers = is_kernel(entry.kind) ? cache.users(entry, Kind::wrapper) : std::vector<const Entry*>();
+  const auto owners = entry.kind == Kind::triton_build ? cache.users(entry, Kind::triton) : std::vector{&entry};
+  const auto wrappers = owners.size() == 1 && is_kernel(owners.front()->kind)
+                            ? cache.users(*owners.front(), Kind::wrapper)
+                            : std::vector<const Entry*>();
   return wrappers.size() == 1 ? std::string(trim(wrappers.front()->variant + " " + entry.variant)) : entry.variant;
 }
 

@@ -7,6 +7,7 @@
 
 #include "cache/entry.hpp"
 #include "cache/source_files.hpp"
+#include "formats/graph.hpp"
 
 namespace kcache {
 
@@ -43,6 +44,11 @@ struct Snapshot {
   [[nodiscard]] std::vector<EntryIndex> top_down() const;
 
   [[nodiscard]] fs::path path_of(const File& file) const { return root.path() / file.path; }
+  // Empty when it has gone or cannot be read, which is for `verify` to report.
+  [[nodiscard]] std::string text_of(const File& file) const { return root.read(file.path).value_or(""); }
+  [[nodiscard]] Result<GraphFile> read_graph(const File& file) const {
+    return root.open_file(file.path).and_then(GraphFile::read);
+  }
 };
 
 using SnapshotPtr = std::shared_ptr<const Snapshot>;

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <ranges>
 
+#include <fmt/format.h>
 #include "sys/text.hpp"
 
 namespace kcache {
+
+std::string Frame::short_place() const { return fmt::format("{}:{}", file_name(file), line); }
 
 Stack parse_stack(std::string_view text) {
   Stack stack;
@@ -48,6 +51,13 @@ FunctionName parse_function_name(std::string_view name) {
     result.function = result.function.substr(prefix.size(), at - prefix.size());
   }
   return result;
+}
+
+std::string graph_name(std::string_view function, int resumed_after_line, bool is_backward) {
+  Strings notes;
+  if (resumed_after_line > 0) notes.push_back(fmt::format("after line {}", resumed_after_line));
+  if (is_backward) notes.emplace_back("backward");
+  return notes.empty() ? std::string(function) : fmt::format("{} ({})", function, join(notes, ", "));
 }
 
 }  // namespace kcache

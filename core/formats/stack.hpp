@@ -17,6 +17,7 @@ struct Frame {
   std::string function;
   std::string code;  // The line's text at the time of the compile.
 
+  [[nodiscard]] std::string short_place() const;  // "model.py:8"
   [[nodiscard]] bool same_place(const Frame& other) const { return line == other.line && file == other.file; }
 };
 
@@ -37,5 +38,8 @@ struct FunctionName {
   int resumed_after_line = 0;
 };
 [[nodiscard]] FunctionName parse_function_name(std::string_view name);
+
+// "forward", "forward (after line 18, backward)".
+[[nodiscard]] std::string graph_name(std::string_view function, int resumed_after_line, bool is_backward);
 
 }  // namespace kcache

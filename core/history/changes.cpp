@@ -221,7 +221,7 @@ KeyedGraph keyed_graph(const Snapshot& cache, const Entry& graph, KeyPartPool& p
     if (graph.kind == Kind::serving) {
       if (file.name() == serving_factors_file)
         keyed.parts = cache.root.read(file.path).and_then(read_serving_factors).value_or(KeyParts());
-    } else if (const auto pickle = cache.root.open_file(file.path).and_then(GraphFile::read)) {
+    } else if (const auto pickle = cache.read_graph(file)) {
       keyed.parts = pool.read(pickle->key_lines());
       keyed.pytorch_version = pickle->pytorch_version();
     }

@@ -47,7 +47,7 @@ std::vector<Item> slowest_kernels(const Snapshot& cache, const Run& run) {
       ranking.add(entry ? entry->id : name, {name, time, 1, {}, entry});
     }
   }
-  for (const CompileRecord& call : run.journal ? std::span(run.journal->compiles) : std::span<const CompileRecord>()) {
+  for (const CompileRecord& call : run.compiler_calls()) {
     const Entry* entry = entry_with_key(cache, call.entry);
     if (call.role == "kernel")
       ranking.add(call.entry, {entry ? entry->name : call.entry, call.wall_time, 1, {}, entry});
@@ -59,7 +59,7 @@ void time_by_traces(const Snapshot& cache, const Run& run, TimeReport& report) {
   Ranking functions;
   PhaseTimes all;
   for (const Trace& trace : run.traces) {
-    const PhaseMap map(trace, run.journal ? &*run.journal : nullptr);
+    const PhaseMap map(trace, run.journal);
     PhaseTimes process;
     for (const TracedCompile& compile : trace.compiles) {
       const PhaseTimes times = map.within(compile);

@@ -17,9 +17,8 @@ void blame(GateCheck& check, const Run& run, std::string cause, std::string_view
     if (!fits(*compile)) continue;
     *finding.cost += compile->length();
     if (++count > max_evidence) continue;
-    const Frame place = compile->function();
     finding.evidence.push_back(
-        fmt::format("{} {} ({}:{})", compile->id, compile_name(*compile), file_name(place.file), place.line));
+        fmt::format("{} {} ({})", compile->id, compile_name(*compile), compile->function().short_place()));
   }
   finding.message = fmt::format("{} {}.", format_count(count, "compile"), what);
   if (count > 0) check.findings.push_back(std::move(finding));
@@ -41,7 +40,7 @@ GateCheck check_warmth(const Run& run, const RunCounts& counts) {
 
   Finding builds{.cause = check.findings.empty() ? "kernels-rebuilt" : "cache-miss", .cost = Seconds(0)};
   size_t count = 0;
-  for (const CompileRecord& call : run.journal ? std::span(run.journal->compiles) : std::span<const CompileRecord>()) {
+  for (const CompileRecord& call : run.compiler_calls()) {
     // A probe that this compiler cannot build is tried in every run.
     if (call.role == "header" || (call.role == "isa" && !call.ok())) continue;
     *builds.cost += call.wall_time;

@@ -102,7 +102,7 @@ Seconds PhaseTimes::start_up() const {
   return std::reduce(times.begin() + std::to_underlying(Phase::fingerprint), times.end());
 }
 
-PhaseMap::PhaseMap(const Trace& trace, const Journal* journal) {
+PhaseMap::PhaseMap(const Trace& trace, const std::optional<Journal>& journal) {
   std::vector<Stretch> nested;
   for (const TraceSpan& span : trace.spans) {
     if (const auto phase = phase_of_span(span.name); phase && !span.is_on_worker) nested.push_back({span, *phase});

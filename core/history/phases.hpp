@@ -49,7 +49,7 @@ class PhaseMap {
  public:
   // With the journal, ISA probes and the header are known from the calls that were seen. Without it they are told by
   // where a compiler ran.
-  PhaseMap(const Trace& trace, const Journal* journal);
+  PhaseMap(const Trace& trace, const std::optional<Journal>& journal);
   explicit PhaseMap(const Journal& journal);
 
   [[nodiscard]] PhaseTimes within(const TracedCompile& compile) const;  // They add up to its length.

@@ -10,8 +10,6 @@ namespace {
 
 using GuardSort = FailedGuard::Sort;
 
-std::string place_text(const Frame& frame) { return fmt::format("{}:{}", file_name(frame.file), frame.line); }
-
 // "from 64 to 96", "from 64 to 96, 128, 160 and 3 more"
 std::string series(const Strings& values) {
   constexpr size_t shown = 4;
@@ -78,7 +76,7 @@ RecompileCause::RecompileCause(FailedGuard guard, const TracedCompile& compile, 
       function_(compile_name(compile)),
       definition_(compile.function()),
       call_site_(call_site(compile)) {
-  identity_ = fmt::format("{} {} {} {} {}", place_text(definition_), function_, std::to_underlying(guard_.sort),
+  identity_ = fmt::format("{} {} {} {} {}", definition_.short_place(), function_, std::to_underlying(guard_.sort),
                           guard_.source.empty() ? guard_.text : guard_.source, guard_.dimension);
   if (earlier && guard_.sort == GuardSort::size) dimensions_ = changed_dimensions(*earlier, compile);
   const std::pair own(guard_.source, guard_.dimension);
@@ -178,9 +176,9 @@ Finding RecompileCause::finding() const {
   const Frame& place = call_site_.file.empty() ? definition_ : call_site_;
   auto [cause, fix] = cause_and_fix(name);
   return {.cause = std::string(cause),
-          .message = fmt::format("{}: {} at {}", function_, what_changed(name), place_text(place)),
+          .message = fmt::format("{}: {} at {}", function_, what_changed(name), place.short_place()),
           .evidence = {guard_.text},
-          .values = {{"call_site", call_site_.file.empty() ? "" : " at " + place_text(call_site_)}},
+          .values = {{"call_site", call_site_.file.empty() ? "" : " at " + call_site_.short_place()}},
           .model_file = place.file,
           .model_line = place.line,
           .fix = std::move(fix)};

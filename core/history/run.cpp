@@ -33,7 +33,7 @@ std::vector<Recording> recordings(const Snapshot& cache) {
   std::vector<Recording> found;
   for (const Entry& entry : cache.entries) {
     const File* file = is_recording(entry) ? entry.file_ending(".jsonl") : nullptr;
-    if (file) found.push_back({&entry, Journal::read(cache.root.read(file->path).value_or(""))});
+    if (file) found.push_back({&entry, Journal::read(cache.text_of(*file))});
   }
   std::ranges::sort(found, {}, [](const Recording& recording) { return recording.journal.started; });
   return found;
@@ -205,11 +205,8 @@ std::string compile_name(const TracedCompile& compile) {
   if (compile.pass == TracedCompile::Pass::ahead_of_time) return "ahead-of-time build";
   const Frame frame = compile.function();
   const auto [function, resumed_after] = parse_function_name(frame.function);
-  Strings notes;
-  if (resumed_after > 0) notes.push_back(fmt::format("after line {}", resumed_after));
-  if (compile.pass == TracedCompile::Pass::backward) notes.emplace_back("backward");
-  const std::string name = function.empty() ? "graph " + compile.id : std::string(function);
-  return notes.empty() ? name : fmt::format("{} ({})", name, join(notes, ", "));
+  return graph_name(function.empty() ? "graph " + compile.id : std::string(function), resumed_after,
+                    compile.pass == TracedCompile::Pass::backward);
 }
 
 }  // namespace kcache

@@ -18,6 +18,10 @@ struct Run {
 
   // Nothing when no trace was written.
   [[nodiscard]] std::optional<Seconds> compile_time() const;
+  // Those that a recording saw.
+  [[nodiscard]] std::span<const CompileRecord> compiler_calls() const {
+    return journal ? std::span(journal->compiles) : std::span<const CompileRecord>();
+  }
   // Its command, or how many logs it has.
   [[nodiscard]] std::string title() const;
 

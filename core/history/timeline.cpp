@@ -59,7 +59,7 @@ Timeline::Track process_track(const Trace& trace, const PhaseMap& phases) {
 
 Timeline::Track compiler_track(const Snapshot& cache, const Run& run) {
   std::vector<Bar> bars;
-  for (const CompileRecord& call : run.journal ? std::span(run.journal->compiles) : std::span<const CompileRecord>()) {
+  for (const CompileRecord& call : run.compiler_calls()) {
     const Entry* entry = entry_with_key(cache, call.entry);
     bars.push_back({interval_of(call), entry ? entry->name : call.role, phase_of_call(call), nullptr, &call});
   }
@@ -90,7 +90,7 @@ std::string_view outcome_name(const TracedCompile& compile) {
 Timeline lay_out(const Snapshot& cache, const Run& run) {
   Timeline timeline;
   for (const Trace& trace : run.traces) {
-    const PhaseMap phases(trace, run.journal ? &*run.journal : nullptr);
+    const PhaseMap phases(trace, run.journal);
     timeline.tracks.push_back(process_track(trace, phases));
     for (const TracedCompile& compile : trace.compiles) timeline.phases[&compile] = phases.within(compile);
   }

@@ -5,8 +5,8 @@
 #include <ranges>
 
 #include "history/compile_time.hpp"
-#include "history/recompiles.hpp"
-#include "insight/causes.hpp"
+#include "history/misses.hpp"
+#include "history/tally.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache {
@@ -15,98 +15,6 @@ namespace {
 using Outcome = CacheLookup::Outcome;
 
 std::string first_line(std::string_view text) { return shorten(printable(trim(text.substr(0, text.find('\n')))), 240); }
-
-// Gathers compiles under their causes.
-class Tally {
- public:
-  struct Group {
-    Finding finding;  // Its message lacks the count and the cost.
-    std::string_view noun;
-    size_t count = 0;
-    Strings functions;  // Named in front of the message.
-    std::set<int> ranks;
-    std::optional<RecompileCause> recompile;
-  };
-
-  // `finding` counts only if it is the first with that identity.
-  Group& add(const std::string& identity, const Finding& finding, std::string_view noun, Seconds cost,
-             const std::string& function = "") {
-    Group& group = groups_.try_emplace(identity, finding, noun).first->second;
-    ++group.count;
-    group.finding.cost = group.finding.cost.value_or(Seconds(0)) + cost;
-    if (!function.empty() && !std::ranges::contains(group.functions, function)) group.functions.push_back(function);
-    return group;
-  }
-
-  std::vector<Finding> findings(const Snapshot& cache) && {
-    std::vector<Finding> findings;
-    for (Group& group : groups_ | std::views::values) findings.push_back(worded(group));
-    std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
-      return std::tuple(finding.cause == "recompile-limit", finding.cause != "first-compile", finding.cost);
-    });
-    add_remedies(findings, cache.root.path());
-    return findings;
-  }
-
- private:
-  static Finding worded(Group& group) {
-    Finding finding = group.recompile ? group.recompile->finding() : group.finding;
-    finding.cost = group.finding.cost;
-    finding.entry = group.finding.entry;
-    if (!group.functions.empty()) {
-      const auto named = std::span(group.functions).first(std::min<size_t>(3, group.functions.size()));
-      const size_t more = group.functions.size() - named.size();
-      finding.message =
-          fmt::format("{}{}: {}", join(named, ", "), more ? fmt::format(" and {} more", more) : "", finding.message);
-    }
-    const std::string ranks = group.ranks.size() > 1 ? fmt::format(" on {} ranks", group.ranks.size()) : "";
-    if (!group.noun.empty())
-      finding.message += fmt::format(": {}{}, {}", format_count(group.count, group.noun), ranks,
-                                     format_duration(finding.cost.value_or(Seconds(0))));
-    finding.message += '.';
-    return finding;
-  }
-
-  std::map<std::string, Group> groups_;
-};
-
-Finding finding_of(const Neighbour& neighbour) {
-  constexpr std::array causes{"version-changed", "system-changed", "setting-changed", "option-changed",
-                              "input-changed",   "graph-changed",  "system-changed"};
-  const Change& root = neighbour.changes.front();
-  Finding finding{.cause = causes.at(std::to_underlying(root.sort)),
-                  .message = root.sort == Change::Sort::graph
-                                 ? "the graph is not the one that was cached"
-                                 : fmt::format("{} went from {} to {}", root.subject, root.before, root.after)};
-  for (const Change& change :
-       neighbour.changes | std::views::take(4) | std::views::drop(root.sort == Change::Sort::graph ? 0 : 1))
-    finding.evidence.push_back(fmt::format("{}: {} → {}", change.name, change.before, change.after));
-  if (neighbour.graph->entry && neighbour.graph->entry->kind == Kind::serving) finding.cause = "serving-factor-changed";
-  if (root.aspect == "shape") {
-    finding.cause = "shape-changed-inside";
-    finding.fix = "torch._dynamo.config.assume_static_by_default = False";
-  }
-  if (root.name == "cpp_runtime_thread_count" && parse_number<int>(root.before))
-    finding.fix = fmt::format("torch.set_num_threads({})", root.before);
-  for (const Change& change :
-       root.sort == Change::Sort::option ? std::span(neighbour.changes) : std::span<const Change>()) {
-    const bool is_literal = is_one_of(change.before, {"True", "False", "None"}) || parse_number<double>(change.before);
-    if (!change.name.starts_with("inductor_config[") || !is_literal || change.after == "(absent)") continue;
-    finding.remedy =
-        "Each Inductor option is part of the key. Use one value wherever the function is compiled, such as the earlier "
-        "one:";
-    finding.fix +=
-        fmt::format("{}torch._inductor.config.{} = {}", finding.fix.empty() ? "" : "\n", change.aspect, change.before);
-  }
-  return finding;
-}
-
-// What concerns the whole process is one cause for all functions.
-std::string identity_of(const Change& root, const std::string& function) {
-  return root.sort < Change::Sort::input ? root.name + root.before + root.after : function + root.aspect;
-}
-
-Finding first_compile() { return {.cause = "first-compile", .message = "compiled for the first time"}; }
 
 class RunExplainer {
  public:
@@ -124,12 +32,11 @@ class RunExplainer {
 
   std::vector<Finding> explain() && {
     for (const auto [trace, compile] : run_.compiles()) {
-      Process& process =
-          processes_.try_emplace(trace, PhaseMap(*trace, run_.journal ? &*run_.journal : nullptr)).first->second;
+      Process& process = processes_.try_emplace(trace, PhaseMap(*trace, run_.journal)).first->second;
       const PhaseTimes times = process.phases.within(*compile);
       take(*trace, process, *compile, times.total() - times.start_up());
     }
-    if (run_.journal) take_kernel_builds(*run_.journal);
+    take_kernel_builds();
     return std::move(tally_).findings(cache_);
   }
 
@@ -201,7 +108,9 @@ class RunExplainer {
     if (first_ends_[lookup->key] < compile.start)
       return &tally_.add("lost", {.cause = "entry-lost", .message = "a graph that had been cached was gone"}, "compile",
                          cost, name);
-    if (!neighbour.graph) return &tally_.add("first", first_compile(), "compile", cost, name);
+    if (!neighbour.graph)
+      return &tally_.add("first", {.cause = "first-compile", .message = "compiled for the first time"}, "compile", cost,
+                         name);
     return &tally_.add(identity_of(neighbour.changes.front(), name), finding_of(neighbour), "compile", cost, name);
   }
 
@@ -267,7 +176,7 @@ class RunExplainer {
   void take_breaks(const TracedCompile& compile) {
     // A break inside a callee is met again when that is compiled on its own.
     const GraphBreak& first = compile.breaks.front();
-    const std::string place = fmt::format("{}:{}", file_name(first.place.file), first.place.line);
+    const std::string place = first.place.short_place();
     Finding finding{.cause = "graph-break",
                     .message = fmt::format("the graph breaks at {}, because \"{}\"", place, first_line(first.reason)),
                     .values = {{"hint", first.hint.empty() ? "" : " PyTorch's hint: " + first.hint}},
@@ -281,9 +190,9 @@ class RunExplainer {
     tally_.add("break " + place, finding, "restart", compile.time_before_restart, compile_name(compile));
   }
 
-  void take_kernel_builds(const Journal& journal) {
+  void take_kernel_builds() {
     const auto compiles = run_.compiles();
-    for (const CompileRecord& call : journal.compiles) {
+    for (const CompileRecord& call : run_.compiler_calls()) {
       const auto is_hit_around = [&](const Run::Compile& item) {
         const CacheLookup* lookup = item.compile->graph_lookup();
         return lookup && lookup->outcome == Outcome::hit && item.trace->pid == call.pid &&

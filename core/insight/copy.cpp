@@ -14,13 +14,11 @@ namespace {
 
 // PyTorch looks for these before any graph, so nothing links to them.
 bool is_needed_at_start(const Entry& entry) {
-  return entry.kind == Kind::probe || (entry.kind == Kind::triton_build && entry.variant == "host module");
+  return entry.kind == Kind::probe || (entry.kind == Kind::triton_build && entry.variant == host_module_variant);
 }
 
 // A precompiled header is looked for in one folder only, whatever the cache is.
-bool is_worth_carrying(const Entry& entry) {
-  return entry.kind < Kind::scratch && !entry.files.front().path.contains("precompiled_headers/");
-}
+bool is_worth_carrying(const Entry& entry) { return entry.kind < Kind::scratch && !is_precompiled_header(entry); }
 
 std::vector<EntryIndex> entries_to_carry(const Snapshot& cache, const std::optional<std::vector<EntryIndex>>& chosen) {
   const std::vector<EntryIndex> reached = chosen ? cache.reached_from(*chosen) : std::vector<EntryIndex>();
@@ -74,7 +72,7 @@ class Copier {
       Parcel& parcel = parcels.emplace_back(Parcel{.is_one_directory = entry.kind == Kind::triton_build});
       packed.emplace_back(index, 0);
       for (const File* file : files) {
-        parcel.items.push_back({path_there(entry, *file), [this, &entry, file] { return content(entry, *file); }});
+        parcel.items.push_back({final_path(entry, *file), [this, &entry, file] { return content(entry, *file); }});
         packed.back().second += file->status.bytes;
       }
     }
@@ -108,7 +106,7 @@ class Copier {
     for (const File& file : entry.files) {
       const bool is_by_product = is_lock(file) || file.path.ends_with(".pyc") || file.path.contains("_CxxBuild/");
       const bool fits =
-          is_servers_own ? target_->sort() == Store::Sort::server : target_->can_hold(path_there(entry, file, false));
+          is_servers_own ? target_->sort() == Store::Sort::server : target_->can_hold(path_there(entry, file));
       if (!is_by_product && fits) files.push_back(&file);
     }
     std::ranges::sort(files, {}, [&](const File* file) {
@@ -117,10 +115,13 @@ class Copier {
     return files;
   }
 
-  // In a folder, a pickle is named for its content.
-  [[nodiscard]] std::string path_there(const Entry& entry, const File& file, bool is_exact = true) const {
-    if (!is_to_folder()) return file.path.substr(entry.area.size());
-    if (!is_exact || cache_.root.sort() != Store::Sort::server) return file.path;
+  [[nodiscard]] std::string path_there(const Entry& entry, const File& file) const {
+    return is_to_folder() ? file.path : file.path.substr(entry.area.size());
+  }
+
+  // In a folder a pickle is named for its content, which a server's listing does not tell.
+  [[nodiscard]] std::string final_path(const Entry& entry, const File& file) const {
+    if (!is_to_folder() || cache_.root.sort() != Store::Sort::server) return path_there(entry, file);
     return fmt::format("{}/{}", parent_path(file.path), pickle_name(must(cache_.root.open_file(file.path))));
   }
 

@@ -16,7 +16,7 @@ PackageFacts read_package(const Snapshot& cache, const Entry& build) {
   std::set<std::string> kernels;
   for (const File& file : build.files) {
     const bool is_metadata = file.path.ends_with("_metadata.json");
-    const std::string text = is_metadata || file.path.ends_with(".cpp") ? cache.root.read(file.path).value_or("") : "";
+    const std::string text = is_metadata || file.path.ends_with(".cpp") ? cache.text_of(file) : "";
     absl::string_view rest(text);
     for (std::string name; RE2::FindAndConsume(&rest, kernel, &name);) kernels.insert(name);
     if (!is_metadata) continue;

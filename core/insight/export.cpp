@@ -42,7 +42,7 @@ std::string with_local_prefix_header(const Snapshot& cache, const Entry& entry, 
     if (!file || end == std::string::npos) continue;
     const size_t start = code.rfind('"', end) + 1;
     code.erase(start, end - start);
-    files[std::string(file->name())] = cache.root.read(file->path).value_or("");
+    files[std::string(file->name())] = cache.text_of(*file);
   }
   return code;
 }

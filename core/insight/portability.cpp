@@ -82,7 +82,7 @@ class Portability {
   void check_index(const Entry& serving) {
     for (const File& file : serving.files) {
       if (!file.path.ends_with("_compile_cache.py")) continue;
-      const Strings paths = indexed_artifacts(cache_.root.read(file.path).value_or(""));
+      const Strings paths = indexed_artifacts(cache_.text_of(file));
       const auto absent =
           std::ranges::find_if(paths, [](const std::string& path) { return !is_file(path) && !is_folder(path); });
       if (absent != paths.end())
@@ -203,7 +203,7 @@ class Portability {
   }
 
   void check_graph(const Entry& graph, const std::string& pytorch_hash) {
-    const auto file = cache_.root.open_file(graph.files.front().path).and_then(GraphFile::read);
+    const auto file = cache_.read_graph(graph.files.front());
     const std::string stored_hash = file ? file->key_component("torch_version").hash : "";
     if (stored_hash.empty() || pytorch_hash.empty() || stored_hash == pytorch_hash) return;
     const std::string version = file->pytorch_version();

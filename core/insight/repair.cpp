@@ -18,12 +18,9 @@ std::optional<std::string> copy_of_module(const Snapshot& cache, const Entry& mo
     const Entry& user = cache[index];
     for (const File& file : user.files) {
       if (user.kind == Kind::graph)
-        copies.push_back(cache.root.open_file(file.path)
-                             .and_then(GraphFile::read)
-                             .transform(&GraphFile::wrapper_source)
-                             .value_or(""));
+        copies.push_back(cache.read_graph(file).transform(&GraphFile::wrapper_source).value_or(""));
       if (user.kind != Kind::wrapper) continue;
-      for (KernelDefinition& kernel : read_wrapper(cache.root.read(file.path).value_or("")).value_or(Wrapper()).kernels)
+      for (KernelDefinition& kernel : read_wrapper(cache.text_of(file)).value_or(Wrapper()).kernels)
         copies.push_back(std::move(kernel.source));
     }
     const auto sound =
@@ -37,7 +34,7 @@ std::optional<std::string> copy_of_module(const Snapshot& cache, const Entry& mo
 // A graph's bundle has each build's binary.
 std::optional<Restoration> copy_of_binary(const Snapshot& cache, const Entry& build) {
   for (const Entry* graph : cache.users(build, Kind::graph)) {
-    const auto file = cache.root.open_file(graph->files.front().path).and_then(GraphFile::read);
+    const auto file = cache.read_graph(graph->files.front());
     if (!file || !verify_entry(cache, *graph).empty()) continue;
     for (auto& [name, content] : file->bundled_files(build.key)) {
       if (triton_file_role(name) == TritonFile::binary && !name.contains('/') && content.starts_with("\177ELF")) {

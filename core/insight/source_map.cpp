@@ -34,7 +34,7 @@ Provenance of_wrapper(const WrapperMap& map, std::optional<int> line) {
 // A hand-written Triton kernel is the user's code itself.
 Provenance of_own_kernel(const Snapshot& cache, const Entry& build) {
   const File* ir = build.function && build.used_by.empty() ? build.source_file() : nullptr;
-  auto frame = ir ? triton_source_location(cache.root.read(ir->path).value_or("")) : std::nullopt;
+  auto frame = ir ? triton_source_location(cache.text_of(*ir)) : std::nullopt;
   if (!frame) return {};
   frame->function = build.name;
   return {{*frame}, {{*frame}}};
@@ -130,10 +130,7 @@ ModelIndex::ModelIndex(const Snapshot& cache, const Monitor& monitor) {
 
   for (auto& [file, lines] : files_) {
     for (auto& [number, line] : lines) {
-      for (std::vector<EntryIndex>* list : {&line.entries, &line.callees}) {
-        std::ranges::sort(*list);
-        list->erase(std::ranges::unique(*list).begin(), list->end());
-      }
+      for (std::vector<EntryIndex>* list : {&line.entries, &line.callees}) put_in_order(*list);
       std::erase_if(line.callees, [&](EntryIndex callee) { return std::ranges::binary_search(line.entries, callee); });
     }
   }

@@ -108,8 +108,7 @@ class Checker {
     if (name.ends_with(".gch")) return cache_.root.open_file(file.path).and_then(check_gcc_precompiled_header);
     if (name.ends_with(".kernel_perf")) return with_text(&Checker::check_timing);
     if (name.ends_with(".py")) return with_text(&Checker::check_module);
-    if (name.ends_with(".h") && !file.path.contains("precompiled_headers/"))
-      return with_text(&Checker::check_keyed_text);
+    if (name.ends_with(".h") && !is_precompiled_header(entry_)) return with_text(&Checker::check_keyed_text);
     const bool is_users_own = is_built_by_kcache(cache_, entry_);
     return is_native(entry_.kind) && &file == entry_.source_file() && !is_users_own
                ? with_text(&Checker::check_generated_source)
@@ -149,7 +148,7 @@ class Checker {
     }
     // In a cache that was moved, PyTorch 2.6 writes a wrapper again under its old key, with its header's new path.
     for (const Entry* graph : cache_.users(entry_, Kind::graph)) {
-      const auto stored = cache_.root.open_file(graph->files.front().path).and_then(GraphFile::read);
+      const auto stored = cache_.read_graph(graph->files.front());
       if (stored && without_header_paths(stored->wrapper_source()) == without_header_paths(code)) return {};
     }
     return fail("{}", wrong_key);
@@ -171,7 +170,7 @@ class Checker {
     if (!module || (headers.empty() && !cache_.used(entry_, Kind::triton).empty())) return std::nullopt;
     if (!headers.empty() && verify_entry(cache_, *headers.front()).empty()) return std::nullopt;
 
-    const std::string code = cache_.root.read(module->path).value_or("");
+    const std::string code = cache_.text_of(*module);
     if (without_header_paths(code) == code) return std::nullopt;
     const auto kernels = cache_.used(entry_, Kind::cpp);
     const bool needs_no_compile = std::ranges::all_of(kernels, &Entry::output_file) &&
@@ -191,14 +190,14 @@ class Checker {
 bool has_kernel_without_file(const Snapshot& cache, const Entry& wrapper) {
   if (wrapper.kind != Kind::wrapper || !wrapper.source_file() || !cache.used(wrapper, Kind::triton).empty())
     return false;
-  return read_wrapper(cache.root.read(wrapper.source_file()->path).value_or("")).value_or(Wrapper()).kernels.size() >
+  return read_wrapper(cache.text_of(*wrapper.source_file())).value_or(Wrapper()).kernels.size() >
          cache.used(wrapper, Kind::cpp).size();
 }
 
 // A C++ kernel that was changed, and not cut, no longer matches its wrapper. Its key proves the change, but only where
 // the recipes are known to cover this cache, and where a wrapper does miss a kernel.
 std::vector<Finding> changed_kernels(const Snapshot& cache) {
-  const auto code_of = [&](const Entry& entry) { return cache.root.read(entry.source_file()->path).value_or(""); };
+  const auto code_of = [&](const Entry& entry) { return cache.text_of(*entry.source_file()); };
   const auto is_pytorchs = [&](const Entry& entry) {
     return entry.kind == Kind::cpp && entry.source_file() && !is_built_by_kcache(cache, entry);
   };

@@ -13,7 +13,7 @@ namespace {
 std::optional<GraphFile> graph_file_for(const Snapshot& cache, const Entry* graph, const Entry& wrapper) {
   if (!graph) return std::nullopt;
   for (const File& file : graph->files) {
-    auto candidate = cache.root.open_file(file.path).and_then(GraphFile::read);
+    auto candidate = cache.read_graph(file);
     if (candidate && candidate->wrapper_key() == wrapper.key) return *std::move(candidate);
   }
   return std::nullopt;
@@ -31,7 +31,7 @@ std::vector<EntryIndex> entries_of(const Snapshot& cache, const Entry& wrapper, 
   // Another wrapper has the same text under another name.
   for (const EntryIndex index : wrapper.uses) {
     const File* source = is_native(cache[index].kind) ? cache[index].source_file() : nullptr;
-    if (source && kernel_body_digest(cache.root.read(source->path).value_or("")) == kernel_body_digest(kernel.source))
+    if (source && kernel_body_digest(cache.text_of(*source)) == kernel_body_digest(kernel.source))
       entries.push_back(index);
   }
   return entries;
@@ -63,12 +63,12 @@ void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more)
 }
 
 WrapperMap::WrapperMap(const Snapshot& cache, const Entry& wrapper, const Entry* graph) {
-  if (const File* module = wrapper.source_file()) code_ = cache.root.read(module->path).value_or("");
+  if (const File* module = wrapper.source_file()) code_ = cache.text_of(*module);
   join(cache, &wrapper, graph_file_for(cache, graph, wrapper));
 }
 
 WrapperMap::WrapperMap(const Snapshot& cache, const Entry& graph) {
-  auto graph_file = cache.root.open_file(graph.files.front().path).and_then(GraphFile::read);
+  auto graph_file = cache.read_graph(graph.files.front());
   if (!graph_file) return;
   code_ = graph_file->wrapper_source();
   join(cache, nullptr, *std::move(graph_file));

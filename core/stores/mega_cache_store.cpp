@@ -43,7 +43,7 @@ struct OpenArchive {
     for (Artifact& artifact : archive.artifacts) result.members.insert_or_assign(unpacked_path(artifact), artifact);
     return result;
   } catch (const Error& error) {
-    throw error.code() != 0 ? error : Error::format("{} cannot be used: {}", path.native(), error.what());
+    throw unusable(path, error);
   }
 
   [[nodiscard]] size_t shadowed() const {
@@ -92,7 +92,7 @@ class MegaCacheStore : public Store {
   }
 
   void remove(std::span<const File* const> files) const override {
-    if (archive_.is_standalone) return Store::remove(files);
+    if (is_only_read()) throw refusal_to_change();
     OpenArchive rest = archive_;
     for (const File* file : files) rest.members.erase(file->path);
     rest.write(path());
@@ -106,7 +106,7 @@ class MegaCacheDestination : public Destination {
  public:
   explicit MegaCacheDestination(fs::path path) : path_(std::move(path)) {
     if (is_file(path_)) archive_ = OpenArchive::read(path_);
-    if (archive_.is_standalone) throw Error::format("{} is a stand-alone artifact, which is only read", path_.native());
+    if (archive_.is_standalone) throw MegaCacheStore(path_, archive_).refusal_to_change();
   }
 
   [[nodiscard]] Store::Sort sort() const override { return Store::Sort::mega_cache; }

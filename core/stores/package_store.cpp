@@ -134,7 +134,7 @@ class PackageStore : public Store {
 std::shared_ptr<const Store> open_package(const fs::path& path) try {
   return std::make_shared<PackageStore>(path);
 } catch (const Error& error) {
-  throw error.code() != 0 ? error : Error::format("{} cannot be used: {}", path.native(), error.what());
+  throw unusable(path, error);
 }
 
 }  // namespace kcache

@@ -12,4 +12,9 @@ namespace kcache {
 [[nodiscard]] std::unique_ptr<Destination> mega_cache_destination(const fs::path& path);
 [[nodiscard]] std::unique_ptr<Destination> server_destination(const std::string& url);
 
+// Puts an archive's name before what is wrong with its content. An error of the system has it already.
+[[nodiscard]] inline Error unusable(const fs::path& archive, const Error& error) {
+  return error.code() != 0 ? error : Error::format("{} cannot be used: {}", archive.native(), error.what());
+}
+
 }  // namespace kcache

@@ -8,8 +8,8 @@
 namespace kcache {
 namespace {
 
-std::string first_bytes(const fs::path& path) {
-  return InputFile::open(path).transform([](const InputFile& file) { return file.read(0, 16); }).value_or("");
+Result<std::string> first_bytes(const fs::path& path) {
+  return InputFile::open(path).transform([](const InputFile& file) { return file.read(0, 16); });
 }
 
 bool starts_like_zip(std::string_view head) { return head.starts_with("PK\3\4"); }
@@ -22,7 +22,7 @@ bool is_server_address(const fs::path& location) {
 }
 
 bool is_archive(const fs::path& location) {
-  const std::string head = first_bytes(location);
+  const std::string head = first_bytes(location).value_or("");
   return starts_like_zip(head) || MegaCache::starts_like_one(head);
 }
 
@@ -38,7 +38,7 @@ std::shared_ptr<const Store> open_store(const fs::path& location) {
   if (is_server_address(location)) return open_server(location.native());
   if (!is_file(location)) return std::make_shared<Folder>(must(Folder::open(location)));
 
-  const std::string head = must(InputFile::open(location)).read(0, 16);
+  const std::string head = must(first_bytes(location));
   const fs::path path = fs::absolute(location).lexically_normal();
   if (starts_like_zip(head)) return open_package(path);
   if (MegaCache::starts_like_one(head)) return open_mega_cache(path);

@@ -28,6 +28,11 @@ fs::path home_folder() {
   return environment_variable("HOME").or_else([] { return account_field(&passwd::pw_dir); }).value_or("/");
 }
 
+std::string expand_home(std::string typed) {
+  if (typed.starts_with("~/")) typed.replace(0, 1, home_folder());
+  return typed;
+}
+
 fs::path user_cache_folder() { return environment_variable("XDG_CACHE_HOME").value_or(home_folder() / ".cache"); }
 
 fs::path temporary_folder() {

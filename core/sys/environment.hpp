@@ -11,7 +11,8 @@ namespace kcache {
 [[nodiscard]] std::optional<std::string> environment_variable(const char* name);
 
 [[nodiscard]] fs::path home_folder();
-[[nodiscard]] fs::path user_cache_folder();  // $XDG_CACHE_HOME or its default.
+[[nodiscard]] std::string expand_home(std::string typed);  // A leading "~/", where no shell has seen it.
+[[nodiscard]] fs::path user_cache_folder();                // $XDG_CACHE_HOME or its default.
 
 // The folder that Python's tempfile module would use.
 [[nodiscard]] fs::path temporary_folder();

@@ -22,9 +22,11 @@ Result<std::string> Store::read(const std::string& path) const {
   return open_file(path).and_then(&InputFile::read_all);
 }
 
-void Store::remove(std::span<const File* const> /*files*/) const {
-  throw Error::format("{} is a {}, which is only read", path_.native(), sort_name());
+Error Store::refusal_to_change() const {
+  return Error::format("{} is a {}, which is only read", path_.native(), sort_name());
 }
+
+void Store::remove(std::span<const File* const> /*files*/) const { throw refusal_to_change(); }
 
 void Store::visit_directories(std::vector<File> files, const std::function<void(Listing)>& visit) {
   std::ranges::sort(files, {}, [](const File& file) { return std::pair(parent_path(file.path), file.name()); });

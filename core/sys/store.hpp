@@ -41,6 +41,10 @@ class Store {
   [[nodiscard]] std::string_view sort_name() const;             // "mega-cache"
   [[nodiscard]] const fs::path& path() const { return path_; }  // Absolute; of a server, its address with no password.
 
+  // A package and a stand-alone artifact are of use only whole.
+  [[nodiscard]] bool is_only_read() const { return sort_ == Sort::package || sort_ == Sort::artifact; }
+  [[nodiscard]] Error refusal_to_change() const;
+
   // For what only a folder can do: compiles, locks and journals. Throws for any other store.
   [[nodiscard]] const Folder& folder() const;
 

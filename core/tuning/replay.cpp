@@ -30,7 +30,7 @@ ReplayResult replay(const Snapshot& cache, const Entry& graph, const ReplayReque
   check_request(graph, request, python);
   std::string script;
   for (const File& file : graph.files) {
-    if (script.empty()) script = must(cache.root.open_file(file.path).and_then(GraphFile::read)).runnable_script();
+    if (script.empty()) script = must(cache.read_graph(file)).runnable_script();
   }
   ReplayResult result;
   if (script.empty()) result.findings.push_back({.cause = "replay-unavailable", .entry = graph.id});

@@ -21,7 +21,7 @@ void describe_candidate(const Snapshot& cache, Choice& choice) {
   const Entry& kernel = *choice.entry;
   if (kernel.kind == Kind::cuda && kernel.variant.starts_with("cutlass")) choice.name = kernel.variant;
   if (kernel.kind != Kind::triton || !kernel.source_file()) return;
-  for (const auto& [name, value] : template_parameters(cache.root.read(kernel.source_file()->path).value_or("")))
+  for (const auto& [name, value] : template_parameters(cache.text_of(*kernel.source_file())))
     choice.parameters[name] = parameter_value(value);
   if (const auto builds = cache.used(kernel, Kind::triton_build); !builds.empty()) {
     const BuildFacts facts = read_build(cache, *builds.front());
@@ -142,7 +142,8 @@ std::vector<AutotuneTable> autotune_tables(const Snapshot& cache, const Run* run
   std::vector<const Entry*> sources;
   for (const Entry& entry : cache.entries) {
     const bool is_inductors = entry.kind == Kind::autotune && !entry.file_ending(".best_config");
-    if (is_inductors || (entry.kind == Kind::triton_build && entry.variant == "timings")) sources.push_back(&entry);
+    if (is_inductors || (entry.kind == Kind::triton_build && entry.variant == timings_variant))
+      sources.push_back(&entry);
   }
   std::vector<std::vector<AutotuneTable>> parts(sources.size());
   parallel_for(sources.size(), cache.root.reader_threads(), monitor,
