@@ -2,6 +2,8 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
 #include <algorithm>
 #include <chrono>
 #include <expected>
@@ -9,7 +11,6 @@
 #include <functional>
 #include <map>
 #include <mutex>
-#include <nlohmann/json.hpp>
 #include <ranges>
 #include <set>
 #include <thread>

@@ -1,8 +1,8 @@
 #include "cli/history.hpp"
 
 #include <ranges>
-
 #include <thread>
+
 #include "cache/select.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <imgui.h>
+
 #include "model/session.hpp"
 
 // The table of actions, as buttons, as a menu and as keys.

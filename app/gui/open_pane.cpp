@@ -1,6 +1,7 @@
 #include "gui/open_pane.hpp"
 
 #include <imgui_internal.h>
+
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
 

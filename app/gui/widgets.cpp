@@ -1,8 +1,8 @@
 #include "gui/widgets.hpp"
 
 #include <imgui_internal.h>
-
 #include <imgui_stdlib.h>
+
 #include <algorithm>
 
 namespace kcache::gui {

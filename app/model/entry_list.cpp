@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "cache/select.hpp"
 #include "model/cells.hpp"
 

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <deque>
 #include <set>
 #include <string>
 #include <vector>
 
-#include <deque>
 #include "insight/query.hpp"
 #include "insight/stats.hpp"
 #include "model/page.hpp"

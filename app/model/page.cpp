@@ -1,6 +1,7 @@
 #include "model/page.hpp"
 
 #include <fmt/format.h>
+
 #include "sys/unicode.hpp"
 
 namespace kcache::model {

@@ -1,6 +1,7 @@
 #include "tui/canvas.hpp"
 
 #include <ftxui/screen/string.hpp>
+
 #include <ranges>
 
 #include "model/page_text.hpp"

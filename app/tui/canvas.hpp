@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ftxui/screen/screen.hpp>
+
 #include <functional>
 
 #include "model/notices.hpp"

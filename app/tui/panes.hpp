@@ -2,6 +2,7 @@
 #pragma once
 
 #include <climits>
+
 #include "model/page_text.hpp"
 #include "model/session.hpp"
 #include "tui/canvas.hpp"

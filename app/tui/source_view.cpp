@@ -1,6 +1,6 @@
+#include <deque>
 #include <ranges>
 
-#include <deque>
 #include "tui/view.hpp"
 
 namespace kcache::tui {

@@ -2,14 +2,14 @@
 
 #include "tui/terminal_ui.hpp"
 
-#include <unistd.h>
-
-#include <csignal>
 #include <ftxui/component/component_base.hpp>
 #include <ftxui/component/event.hpp>
 #include <ftxui/component/loop.hpp>
 #include <ftxui/component/screen_interactive.hpp>
 #include <ftxui/dom/node.hpp>
+#include <unistd.h>
+
+#include <csignal>
 #include <iostream>
 
 #include "sys/environment.hpp"

@@ -1,10 +1,11 @@
 #include "cache/entry.hpp"
+
+#include <algorithm>
+
 #include "formats/key.hpp"
 #include "formats/manifest.hpp"
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
-
-#include <algorithm>
 
 namespace kcache {
 namespace {

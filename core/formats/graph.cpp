@@ -1,7 +1,8 @@
 #include "formats/graph.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 #include <ranges>
 
 #include "formats/key.hpp"

@@ -1,7 +1,8 @@
 #include "formats/key.hpp"
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
+
+#include <algorithm>
 
 #include "formats/python_text.hpp"
 #include "sys/error.hpp"

@@ -1,9 +1,10 @@
 #include "formats/stack.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <ranges>
 
-#include <fmt/format.h>
 #include "sys/text.hpp"
 
 namespace kcache {

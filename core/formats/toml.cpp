@@ -1,6 +1,7 @@
 #include "formats/toml.hpp"
 
 #include <toml++/toml.h>
+
 #include <sstream>
 
 namespace kcache {

@@ -1,6 +1,7 @@
 #include "formats/trace_log.hpp"
 
 #include <cmath>
+
 #include "formats/log_line.hpp"
 #include "sys/line_reader.hpp"
 

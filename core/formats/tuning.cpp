@@ -1,6 +1,7 @@
 #include "formats/tuning.hpp"
 
 #include <cmath>
+
 #include "formats/json.hpp"
 #include "formats/key.hpp"
 #include "formats/python_text.hpp"

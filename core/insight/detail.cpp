@@ -1,6 +1,7 @@
 #include "insight/detail.hpp"
 
 #include <re2/re2.h>
+
 #include "formats/elf.hpp"
 #include "formats/json.hpp"
 #include "insight/causes.hpp"

@@ -1,5 +1,4 @@
 #include "sys/directory.hpp"
-#include "sys/hash.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -7,6 +6,8 @@
 
 #include <cerrno>
 #include <random>
+
+#include "sys/hash.hpp"
 
 namespace kcache {
 namespace {

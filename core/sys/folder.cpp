@@ -10,9 +10,9 @@
 #include <algorithm>
 #include <array>
 #include <condition_variable>
+#include <memory>
 #include <mutex>
 
-#include <memory>
 #include "sys/parallel.hpp"
 
 namespace kcache {

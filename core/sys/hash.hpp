@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+
 #include "sys/error.hpp"
 
 struct evp_md_ctx_st;

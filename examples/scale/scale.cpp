@@ -1,7 +1,8 @@
 // Compiles a kernel at run time, through the cache, and calls it. The second run does not compile.
 
-#include <iostream>
 #include <kcache/kernel.hpp>
+
+#include <iostream>
 #include <vector>
 
 constexpr const char* source = R"(

@@ -1,7 +1,7 @@
+#include <catch2/matchers/catch_matchers.hpp>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
-#include <catch2/matchers/catch_matchers.hpp>
 
 #include "cache/plan.hpp"
 #include "formats/key.hpp"

@@ -1,7 +1,7 @@
 // Mega-caches, stand-alone artifacts and packages that PyTorch wrote, and copying between stores.
 #include <zip.h>
-
 #include <zlib.h>
+
 #include <random>
 
 #include "formats/mega_cache.hpp"

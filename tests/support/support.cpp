@@ -1,10 +1,11 @@
 #include "support/support.hpp"
-#include "model/session.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include <fstream>
+
+#include "model/session.hpp"
 
 namespace kcache::test {
 
