@@ -1,22 +1,31 @@
 #include "formats/manifest.hpp"
 
+#include <simdjson.h>
+
 #include "formats/json.hpp"
+#include "sys/units.hpp"
 
 namespace kcache {
 
 constexpr int manifest_format = 1;
+constexpr size_t max_manifest_bytes = 16 << 20;  // About 70,000 headers.
 
-Result<Manifest> Manifest::read(std::string_view text) {
-  return parse_json(text).and_then([](const Json& json) -> Result<Manifest> {
-    if (integer_member(json, "format") != manifest_format) return fail("it is of another format");
-    Manifest manifest{texts_of(member(json, "argv")), text_member(json, "source_name"), {}};
-    for (const Json& header : member(json, "headers")) {
-      manifest.headers.push_back({text_member(header, "path"),
-                                  static_cast<uint64_t>(integer_member(header, "bytes").value_or(0)),
-                                  integer_member(header, "modified_ns").value_or(0), text_member(header, "sha256")});
-    }
-    return manifest;
-  });
+// Each hit reads one, with hundreds of headers, and parse_json would take a seventh of its time.
+Result<Manifest> Manifest::read(std::string_view text) try {
+  simdjson::dom::parser parser(max_manifest_bytes);
+  const simdjson::dom::element json = parser.parse(text.begin(), text.size());
+  if (json["format"].get_int64().value() != manifest_format) return fail("it is of another format");
+  Manifest manifest{.source_name = std::string(json["source_name"])};
+  for (const std::string_view word : json["argv"].get_array()) manifest.argv.emplace_back(word);
+  for (const simdjson::dom::object header : json["headers"].get_array()) {
+    manifest.headers.push_back(
+        {std::string(header["path"]), header["bytes"], header["modified_ns"], std::string(header["sha256"])});
+  }
+  return manifest;
+} catch (const simdjson::simdjson_error& error) {
+  if (error.error() == simdjson::CAPACITY)
+    return fail("it is larger than the limit of {}", format_bytes(max_manifest_bytes));
+  return fail("it is cut short, or not a manifest");
 }
 
 std::string Manifest::text() const {

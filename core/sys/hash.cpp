@@ -9,8 +9,9 @@ namespace {
 
 const EVP_MD* algorithm() {
   static const EVP_MD* const sha256 = [] {
-    // Otherwise OpenSSL reads a configuration file at a path of the machine that built it.
-    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, nullptr);
+    // Otherwise OpenSSL reads a configuration file at a path of the machine that built it, and frees its tables at
+    // exit.
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_ATEXIT, nullptr);
     return EVP_MD_fetch(nullptr, "SHA256", nullptr);
   }();
   return sha256;

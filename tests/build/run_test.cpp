@@ -55,6 +55,20 @@ TEST_CASE("a changed header or compiler is a miss, and a header that was only to
   CHECK(work.json(run)["hit"] == false);
 }
 
+TEST_CASE("a manifest that is cut, of another format or past its limit is a miss, and is written again") {
+  const Workspace work;
+  const fs::path library = work.json({"run", source(work)})["library"].get<std::string>();
+  const fs::path manifest = fs::path(library).replace_extension(".kcache.json");
+  const std::string whole = must(read_file(manifest));
+  for (const std::string& text :
+       {whole.substr(0, whole.size() / 2), replace_all(whole, R"("format":1)", R"("format":2)"),
+        replace_all(whole, R"("headers")", R"("other")"), whole + std::string(16 << 20, ' ')}) {
+    write_text(manifest, text);
+    CHECK(work.json({"run", source(work)})["hit"] == false);
+    CHECK(work.json({"run", source(work)})["hit"] == true);
+  }
+}
+
 TEST_CASE("eight runs at once compile once") {
   const Workspace work;
   const Strings run{"--json", "run", source(work, "#include <regex>\n" + std::string(answer))};
