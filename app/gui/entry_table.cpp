@@ -174,7 +174,9 @@ void EntryTable::draw_name(const EntryList::Row& row) {
   }
   auto [name, remark] = session_.list.label(row);
   if (remark.tone == Tone::accent) std::swap(name, remark);  // A count of repeats is never cut.
-  fitted_text(name);
+  // A long name leaves room for what tells it from its namesakes.
+  const float wanted = remark.text.empty() ? 0 : text_width(remark.text) + em(0.6F);
+  fitted_text(name, std::min(wanted, ImGui::GetContentRegionAvail().x / 3));
   ImGui::SameLine();
   if (ImGui::GetContentRegionAvail().x > em(2)) fitted_text(remark);
 }

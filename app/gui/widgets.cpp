@@ -43,10 +43,10 @@ void right_aligned(const Span& span) {
   text(span.text, colour_of(span.tone));
 }
 
-void fitted_text(const Span& span) {
+void fitted_text(const Span& span, float room_left_after) {
   const float line_height = ImGui::GetTextLineHeight();
   const ScopedFont font(span.tone);
-  const float room = ImGui::GetContentRegionAvail().x;
+  const float room = ImGui::GetContentRegionAvail().x - room_left_after;
   const float width = text_width(span.text);
   ImVec2 start = ImGui::GetCursorScreenPos();
   start.y += ImGui::GetCurrentWindow()->DC.CurrLineTextBaseOffset + (line_height - ImGui::GetTextLineHeight()) * 0.7F;

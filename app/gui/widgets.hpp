@@ -30,7 +30,7 @@ void wrapped_text(const model::Span& span);
 void right_aligned(const model::Span& span);
 
 // Cut with an ellipsis where it does not fit, with the whole in a tooltip.
-void fitted_text(const model::Span& span);
+void fitted_text(const model::Span& span, float room_left_after = 0);
 
 // Printable text at a place of the screen, cut at `right_edge`. It takes no room in the layout.
 void label_within(ImVec2 position, float right_edge, std::string_view text, ImU32 colour);

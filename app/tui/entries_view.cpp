@@ -99,8 +99,9 @@ class EntriesView : public View {
     area.take_left(row.depth);
     canvas.put(area, std::array{"  ", "▸ ", "▾ "}.at(std::to_underlying(row.fold)), style_of(model::Tone::dim));
     const auto [name, remark] = session.list.label(row);
-    // A count of repeats is never cut.
-    const int kept = remark.tone == model::Tone::accent ? static_cast<int>(display_width(remark.text)) + 1 : 0;
+    // A long name leaves room for what tells it from its namesakes, and a count of repeats is never cut.
+    const int wanted = remark.text.empty() ? 0 : static_cast<int>(display_width(remark.text)) + 1;
+    const int kept = remark.tone == model::Tone::accent ? wanted : std::min(wanted, area.width / 3);
     canvas.put_fitted(area.take_left(std::min(static_cast<int>(display_width(name.text)), area.width - kept)), name);
     area.take_left(1);
     canvas.put_fitted(area, remark);

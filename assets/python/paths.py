@@ -1,6 +1,6 @@
 """Where this Python and its packages are, as NAME=VALUE pairs that each end in a null. Usage: paths.py ANSWER_FILE
 
-Every miss of `kcache run` waits for this, so it imports next to nothing: json and runpy would make it three times as slow.
+Every miss of `kcache run` waits for this, so it imports next to nothing: json and runpy would triple its time.
 """
 
 import importlib.util
