@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "cache/areas.hpp"
+#include "cache/head_start.hpp"
 #include "cache/inspect.hpp"
 #include "cache/layout.hpp"
 #include "cache/link.hpp"
@@ -38,7 +39,11 @@ class Scanner {
     if (is_server()) keep_worth_fetching(unread);
     parallel_for(unread.size(), store_->reader_threads(), monitor_, [&](size_t i) { inspect(*store_, *unread[i]); });
     monitor_.throw_if_stopped();
-    return link(std::move(drafts), std::move(findings_), false);
+    std::optional<HeadStart> head_start;
+    if (request_.is_for_verify && store_->is_folder()) head_start.emplace(*store_, drafts);
+    const auto cache = link(std::move(drafts), std::move(findings_), false);
+    if (head_start) cache->sound_pickles = std::move(*head_start).finish();
+    return cache;
   }
 
  private:
@@ -80,7 +85,7 @@ class Scanner {
     });
   }
 
-  [[nodiscard]] SnapshotPtr link(Drafts drafts, std::vector<Finding> findings, bool is_partial) const {
+  [[nodiscard]] std::shared_ptr<Snapshot> link(Drafts drafts, std::vector<Finding> findings, bool is_partial) const {
     auto cache = std::make_shared<Snapshot>(store_, sources_, is_partial);
     cache->findings = std::move(findings);
     attach_tuning_results(drafts);

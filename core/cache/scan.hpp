@@ -17,6 +17,7 @@ struct ScanRequest {
   std::optional<std::string> must_read;
   // Gets what has been read so far, from any thread: after a moment, and then now and again while the scan goes on.
   std::function<void(SnapshotPtr)> preview;
+  bool is_for_verify = false;  // Which is to follow at once, and gets a head start.
 };
 
 // Lists, reads and links a cache on all cores, and changes nothing in it. Throws when the store cannot be opened.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,7 +27,8 @@ struct Snapshot {
   const Store& root = *store;
   std::vector<Entry> entries;  // By id.
   std::vector<ModelFunction> functions;
-  std::vector<Finding> findings;  // Those that belong to no entry.
+  std::vector<Finding> findings;        // Those that belong to no entry.
+  std::set<std::string> sound_pickles;  // By path. See HeadStart.
 
   [[nodiscard]] const Entry& operator[](EntryIndex index) const { return entries[index]; }
   [[nodiscard]] EntryIndex index_of(const Entry& entry) const {

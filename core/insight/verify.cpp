@@ -116,6 +116,7 @@ class Checker {
   }
 
   [[nodiscard]] Result<> check_pickle(const File& file) const {
+    if (cache_.sound_pickles.contains(file.path)) return {};
     return cache_.root.open_file(file.path).and_then([&](const InputFile& input) -> Result<> {
       return pickle_name(input) == file.name() ? Result<>() : fail("{}", wrong_key);
     });
