@@ -30,7 +30,7 @@ def run(scratch: Path) -> None:
     miss = Contender("`run`, a miss", ours, prepare=lambda: shutil.rmtree(own, ignore_errors=True))
     compare(miss, Contender("the compiler", bare), rounds=20)
     ccache = Contender("ccache's hit", ["ccache", *bare], environment={"CCACHE_DIR": str(scratch / "ccache")})
-    compare(Contender("`run`, a hit", ours), ccache, rounds=30)
+    compare(Contender("`run`, a hit", ours), ccache, rounds=300)
 
     commands = scratch / "commands"
     commands.write_text("".join(shlex.join(ask(root, "show", k["id"])["commands"][0]["argv"]) + "\n" for k in kernels))
@@ -38,4 +38,4 @@ def run(scratch: Path) -> None:
         f"`rebuild --all -j2`, {len(kernels)} kernels", [KCACHE, "--cache-dir", root, "rebuild", "--all", "-j2"]
     )
     quietly = f"xargs -a {shlex.quote(str(commands))} -P2 -L1 env 2>/dev/null"
-    compare(rebuild, Contender("`xargs -P2`", ["sh", "-c", quietly]), rounds=3)
+    compare(rebuild, Contender("`xargs -P2`", ["sh", "-c", quietly]), rounds=8)
