@@ -28,7 +28,7 @@ def run(scratch: Path) -> None:
     bare = ask(own, *build, "--dry-run")["commands"][0]["argv"]
     bare[1], bare[-1] = source, scratch / "bare.o"
     miss = Contender("`run`, a miss", ours, prepare=lambda: shutil.rmtree(own, ignore_errors=True))
-    compare(miss, Contender("the compiler", bare), rounds=20)
+    compare(miss, Contender("the compiler", bare), rounds=40)
     ccache = Contender("ccache's hit", ["ccache", *bare], environment={"CCACHE_DIR": str(scratch / "ccache")})
     compare(Contender("`run`, a hit", ours), ccache, rounds=300)
 
