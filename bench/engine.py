@@ -18,7 +18,9 @@ def ask(root: Path, *arguments: object) -> Any:  # noqa: ANN401
 
 def run(scratch: Path) -> None:
     root, own = scratch / "cache", scratch / "own"
-    job = {"TORCHINDUCTOR_CACHE_DIR": str(root), "TMPDIR": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
+    # A Python that has run PyTorch has its bytecode. This one keeps it outside the checkout.
+    bytecode = {"PYTHONPYCACHEPREFIX": str(scratch / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
+    job = {"TORCHINDUCTOR_CACHE_DIR": str(root), "TMPDIR": str(scratch), **bytecode}
     subprocess.run([sys.executable, PROJECT / "assets/demo/steps.py", "cpu", "train"], env=os.environ | job, check=True)
     kernels = ask(root, "ls", "--kind", "cpp")["entries"]
 
@@ -27,7 +29,7 @@ def run(scratch: Path) -> None:
     ours = [KCACHE, "--cache-dir", own, *build]
     bare = ask(own, *build, "--dry-run")["commands"][0]["argv"]
     bare[1], bare[-1] = source, scratch / "bare.o"
-    miss = Contender("`run`, a miss", ours, prepare=lambda: shutil.rmtree(own, ignore_errors=True))
+    miss = Contender("`run`, a miss", ours, lambda: shutil.rmtree(own, ignore_errors=True), bytecode)
     compare(miss, Contender("the compiler", bare), rounds=40)
     ccache = Contender("ccache's hit", ["ccache", *bare], environment={"CCACHE_DIR": str(scratch / "ccache")})
     compare(Contender("`run`, a hit", ours), ccache, rounds=300)
