@@ -1,0 +1,66 @@
+#include "formats/secrets.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "sys/file.hpp"
+#include "sys/passwords.hpp"
+#include "sys/text.hpp"
+
+namespace kcache {
+namespace {
+
+bool is_harmless_value(std::string_view name, std::string_view value) {
+  static const RE2 numbers(R"(-?\d{1,16}(?:[.,; ]\d{1,6}){0,15}(?:\+PTX)?)");
+  static const RE2 boolean("(?i)true|false|on|off|yes|no|none");
+  if (value.empty() || RE2::FullMatch(value, numbers) || RE2::FullMatch(value, boolean)) return true;
+  if (is_one_of(name, {"TORCH_TRACE", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_LOGS",
+                       "PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}))
+    return true;
+  std::error_code ignored;
+  return value.starts_with('/') && !value.contains('\0') && fs::exists(value, ignored);
+}
+
+// `rest` follows the opening quote. PyTorch escapes nothing, so a value may hold newlines, and in some versions quotes.
+// In a trace it ends with its record at the latest, whose further lines start with a tab.
+std::string_view quoted_value(std::string_view rest, bool is_in_record) {
+  const size_t quote = std::min(rest.find('\''), rest.size());
+  for (size_t end = rest.find('\n'); is_in_record && end < quote; end = rest.find('\n', end + 1)) {
+    if (!rest.substr(end + 1).starts_with('\t')) return rest.substr(0, end);
+  }
+  const size_t line_end = rest.find_first_of("\r\n", quote);
+  const std::string_view lines = rest.substr(0, line_end);
+  return lines.ends_with('\'') ? lines.substr(0, lines.size() - 1) : rest.substr(0, quote);
+}
+
+// `part` lies in `text`, of which `copy` is one. What gives a trace its records stays.
+void overwrite(std::string& copy, std::string_view text, std::string_view part) {
+  const auto start = static_cast<size_t>(part.data() - text.data());
+  for (size_t at = start; at < start + part.size(); ++at) {
+    const bool is_indent = text[at] == '\t' && text[at - 1] == '\n';
+    if (text[at] != '\n' && !is_indent) copy[at] = '*';
+  }
+}
+
+}  // namespace
+
+std::string without_environment_values(std::string_view text) {
+  constexpr std::string_view opening = "os.environ['";
+  constexpr std::string_view equals = "'] = '";
+  std::string blanked(text);
+  for (size_t at = find_text(text, opening); at != std::string_view::npos; at = find_text(text, opening, at)) {
+    const bool is_in_record = at > 0 && text[at - 1] == '\t';
+    at += opening.size();
+    const std::string_view name = text.substr(at, text.find('\'', at) - at);
+    if (!text.substr(at + name.size()).starts_with(equals)) continue;
+    at += name.size() + equals.size();
+    const std::string_view value = quoted_value(text.substr(at), is_in_record);
+    if (!is_harmless_value(name, value)) overwrite(blanked, text, value);
+    at += value.size();
+  }
+  for (const std::string_view password : passwords_in(text)) overwrite(blanked, text, password);
+  return blanked;
+}
+
+}  // namespace kcache
