@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstring>
 
 namespace kcache {
@@ -21,6 +22,12 @@ enum class Opcode : uint8_t {
   binbytes8, empty_set, additems, frozenset, newobj_ex, stack_global, memoize, frame, bytearray8,
 };
 // clang-format on
+
+// Nothing, and never a part, when it cannot be read.
+std::optional<std::string> payload_of(const InputFile& file, uint64_t offset, uint64_t length) {
+  Result<std::string> bytes = file.read_part(offset, length);
+  return bytes ? std::optional(*std::move(bytes)) : std::nullopt;
+}
 
 }  // namespace
 
@@ -56,7 +63,9 @@ class PickleCursor {
     stride_ = position_ > window_end_ + long_skip ? min_stride : std::min(stride_ * 4, window_.size());
     window_start_ = position_;
     window_end_ = position_ + file_.read_into({window_.data(), stride_}, position_);
-    if (position_ + count > window_end_) throw Error("it is cut short");
+    if (position_ + count <= window_end_) return;
+    const bool was_read = window_end_ >= std::min<uint64_t>(position_ + stride_, file_.size());
+    throw was_read ? Error("it is cut short") : Error(fail_errno("read", "the file").error());
   }
 
   static constexpr size_t min_stride = 512;
@@ -86,7 +95,7 @@ class Pickle::Parser {
       }
       step(opcode);
     }
-    throw Error::format("it has more than {} opcodes", max_opcodes);
+    throw Error(fmt::format("it has more than {} opcodes", max_opcodes), EFBIG);
   }
 
  private:
@@ -212,7 +221,7 @@ class Pickle::Parser {
 
   void nest(Node& parent, Index child) const {
     parent.depth = std::max<uint16_t>(parent.depth, pickle_.nodes_[child].depth + 1);
-    if (parent.depth > max_depth) throw Error::format("it nests deeper than {}", max_depth);
+    if (parent.depth > max_depth) throw Error(fmt::format("it nests deeper than {}", max_depth), EFBIG);
   }
 
   // Moves the stack from `from` upward into a container.
@@ -279,12 +288,12 @@ std::string_view Pickle::Value::short_text() const {
 
 std::optional<std::string> Pickle::Value::text() const {
   if (node().type == Type::short_text) return std::string(short_text());
-  if (node().type == Type::long_text) return pickle_->file_.read(node().data, node().length);
+  if (node().type == Type::long_text) return payload_of(pickle_->file_, node().data, node().length);
   return std::nullopt;
 }
 
 std::optional<std::string> Pickle::Value::bytes() const {
-  return node().type == Type::bytes ? std::optional(pickle_->file_.read(node().data, node().length)) : std::nullopt;
+  return node().type == Type::bytes ? payload_of(pickle_->file_, node().data, node().length) : std::nullopt;
 }
 
 Pickle::Value Pickle::Value::lookup(std::string_view name) const {

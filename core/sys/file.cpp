@@ -58,11 +58,16 @@ InputFile InputFile::part_of(std::shared_ptr<const InputFile> whole, uint64_t st
 
 size_t InputFile::read_into(std::span<char> buffer, uint64_t offset) const {
   const size_t wanted = std::min<uint64_t>(buffer.size(), size() - std::min(offset, size()));
-  if (reader_) return wanted == 0 ? 0 : reader_(buffer.first(wanted), offset);
+  if (reader_) {
+    const size_t given = wanted == 0 ? 0 : reader_(buffer.first(wanted), offset);
+    if (given < wanted) errno = EIO;
+    return given;
+  }
   size_t filled = 0;
   while (filled < wanted) {
     const ssize_t count = pread(fd_.get(), &buffer[filled], wanted - filled, static_cast<off_t>(offset + filled));
     if (count < 0 && errno == EINTR) continue;
+    if (count == 0) errno = ENODATA;  // It has shrunk since it was opened.
     if (count <= 0) break;
     filled += static_cast<size_t>(count);
   }
@@ -76,17 +81,21 @@ std::string InputFile::read(uint64_t offset, uint64_t length) const {
   return bytes;
 }
 
-Result<std::string> InputFile::read_all() const {
-  if (size() > max_text_bytes) return fail("the file is larger than the limit of {}", format_bytes(max_text_bytes));
-  std::string bytes = read(0, size());
-  if (bytes.size() != size()) return fail("the file could not be read to its end");
+Result<std::string> InputFile::read_part(uint64_t offset, uint64_t length) const {
+  const uint64_t wanted = std::min(length, size() - std::min(offset, size()));
+  if (wanted > max_text_bytes)
+    return std::unexpected(Error("the file is larger than the limit of " + format_bytes(max_text_bytes), EFBIG));
+  std::string bytes = read(offset, wanted);
+  if (bytes.size() != wanted) return fail_errno("read", "the file");
   return bytes;
 }
+
+Result<std::string> InputFile::read_all() const { return read_part(0, size()); }
 
 Result<> InputFile::read_blocks(uint64_t from, const std::function<void(std::string_view)>& take) const {
   std::array<char, 128 << 10> block;
   for (size_t count = 0; (count = read_into(block, from)) > 0; from += count) take({block.data(), count});
-  if (from < size()) return fail("the file could not be read to its end");
+  if (from < size()) return fail_errno("read", "the file");
   return {};
 }
 

@@ -66,10 +66,12 @@ class InputFile {
   [[nodiscard]] const FileStatus& status() const { return status_; }
   [[nodiscard]] uint64_t size() const { return status_.bytes; }
 
-  // These give less than was asked where the file ends or cannot be read.
+  // These give less than was asked where the file ends, and where it cannot be read, which sets errno.
   [[nodiscard]] size_t read_into(std::span<char> buffer, uint64_t offset) const;
   [[nodiscard]] std::string read(uint64_t offset, uint64_t length) const;
 
+  // An error of these has an errno, and says nothing about the content. The first gives less only where the file ends.
+  [[nodiscard]] Result<std::string> read_part(uint64_t offset, uint64_t length) const;
   [[nodiscard]] Result<std::string> read_all() const;
   Result<> read_blocks(uint64_t from, const std::function<void(std::string_view)>& take) const;
 

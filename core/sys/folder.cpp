@@ -33,7 +33,10 @@ Listing list_directory(int root, std::string path, Strings& subdirectories) {
       const std::string_view name = item->d_name;
       if (name == "." || name == "..") continue;
       struct stat status{.st_mode = S_IFDIR};
-      if (item->d_type != DT_DIR && fstatat(directory.get(), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
+      if (item->d_type != DT_DIR && fstatat(directory.get(), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+        if (errno != ENOENT) listing.error = fail_errno("list", listing.path).error().what();
+        continue;
+      }
       std::string child;
       child.reserve(prefix.size() + name.size());
       child.append(prefix).append(name);
