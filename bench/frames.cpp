@@ -22,7 +22,7 @@ double thread_milliseconds() {
 // Takes a key as the terminal UI names it, and draws a frame.
 using Face = std::function<void(const tui::Key&)>;
 
-void measure(const char* face_name, model::Session& session, const Face& face, const std::string& long_source) {
+void measure(const char* face_name, app::Session& session, const Face& face, const std::string& long_source) {
   const auto press = [&](const Strings& keys) {
     for (const tui::Key& key : keys) {
       face(key);
@@ -52,18 +52,18 @@ void measure(const char* face_name, model::Session& session, const Face& face, c
   row("typing a filter",
       {"f", "u", "s", "e", "d", "", "", "backspace", "backspace", "backspace", "backspace", "backspace"});
   press({"enter"});
-  session.follow({model::Link::To::entry, long_source});
+  session.follow({app::Link::To::entry, long_source});
   press({"", "3", "tab"});
   row("a source of 50,000 lines", {"pagedown"});
 }
 
-void measure_window(const model::Launch& launch, const std::string& long_source) {
+void measure_window(const app::Launch& launch, const std::string& long_source) {
   ImGui::CreateContext();
   ImGuiIO& io = ImGui::GetIO();
   io.DisplaySize = {1920, 1080};
   io.BackendFlags |= ImGuiBackendFlags_RendererHasTextures;
   io.ConfigInputTrickleEventQueue = true;
-  model::Session session(launch, [] {});
+  app::Session session(launch, [] {});
   gui::Shell shell(session);
   const std::map<tui::Key, ImGuiKey> named{{"pagedown", ImGuiKey_PageDown},
                                            {"backspace", ImGuiKey_Backspace},
@@ -84,8 +84,8 @@ void measure_window(const model::Launch& launch, const std::string& long_source)
   measure("window", session, face, long_source);
 }
 
-void measure_terminal(const model::Launch& launch, const std::string& long_source) {
-  model::Session session(launch, [] {});
+void measure_terminal(const app::Launch& launch, const std::string& long_source) {
+  app::Session session(launch, [] {});
   tui::Shell shell(session, true);
   const auto face = [&](const tui::Key& key) {
     if (!key.empty()) shell.take(key);
@@ -97,7 +97,7 @@ void measure_terminal(const model::Launch& launch, const std::string& long_sourc
 }
 
 void draw_first_rows(const fs::path& cache) {
-  model::Session session({.cache_dir = cache, .view = model::View::entries}, [] {});
+  app::Session session({.cache_dir = cache, .view = app::View::entries}, [] {});
   tui::Shell shell(session, true);
   for (; session.list.rows().empty() && !session.tasks.idle(); session.poll())
     std::this_thread::sleep_for(std::chrono::milliseconds(1));

@@ -21,7 +21,7 @@
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
 #include "formats/x86.hpp"
-#include "insight/explain.hpp"
+#include "diagnose/explain.hpp"
 #include "sys/environment.hpp"
 #include "sys/unicode.hpp"
 

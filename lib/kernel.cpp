@@ -5,7 +5,7 @@
 
 #include "build/pipeline.hpp"
 #include "cache/locate.hpp"
-#include "insight/causes.hpp"
+#include "findings/catalogue.hpp"
 
 namespace kcache {
 namespace {

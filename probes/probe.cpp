@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "insight/causes.hpp"
+#include "findings/catalogue.hpp"
 #include "probes/check.hpp"
 
 namespace kcache {

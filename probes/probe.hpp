@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "sys/file.hpp"
-#include "sys/finding.hpp"
+#include "findings/finding.hpp"
 #include "sys/monitor.hpp"
 
 // Whether compiles will work on this machine. Each check does the real thing, and leaves nothing behind.

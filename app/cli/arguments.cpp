@@ -155,7 +155,7 @@ class Parser {
   }
 
   void add_common_options() {
-    model::Launch& launch = result_.launch;
+    app::Launch& launch = result_.launch;
     Grammar common(app_);
     common.option("--cache-dir", "STORE", "A folder, archive or redis:// URL (default: where PyTorch would look)",
                   [&](const std::string& word) {
@@ -169,12 +169,12 @@ class Parser {
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
     common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why, check and copy", launch.run);
-    common.choice<model::View>("--view", model::view_names, "The view to open", launch.view);
+    common.choice<app::View>("--view", app::view_names, "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
   }
 
   void add_window_options() {
-    model::WindowOptions& window = result_.window;
+    app::WindowOptions& window = result_.window;
     app_.option_defaults()->group("Window");
     Grammar grammar(app_);
 

@@ -9,8 +9,8 @@
 namespace kcache::cli {
 
 struct Invocation {
-  model::Launch launch;
-  model::WindowOptions window;
+  app::Launch launch;
+  app::WindowOptions window;
   std::function<Exit(Context&)> command;  // Empty when none was named.
   bool wants_terminal_ui = false;
   std::string help;  // To be printed in place of doing anything.

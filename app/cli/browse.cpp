@@ -2,7 +2,7 @@
 
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 #include "sys/parallel.hpp"
 
 namespace kcache::cli {
@@ -43,7 +43,7 @@ Exit where_in_model(Context& context, const Place& place) {
   Json json = provenance_json(cache, provenance);
   json["entries"] = ids_json(cache, entries);
 
-  model::Page page = model::model_lines_page(cache, lines);
+  app::Page page = app::model_lines_page(cache, lines);
   if (lines.empty())
     page.note("Nothing in the cache came from that line. Leave the number out to see those that made something.");
   context.answer(std::move(json), page);
@@ -65,7 +65,7 @@ Exit list_command(Context& context, const ListArguments& arguments) {
     return Exit::done;
   }
 
-  print(model::listing_page(cache, entries));
+  print(app::listing_page(cache, entries));
   Total total;
   for (const EntryIndex index : entries) total.add(cache[index]);
   if (cache.entries.empty())
@@ -73,7 +73,7 @@ Exit list_command(Context& context, const ListArguments& arguments) {
   else if (entries.empty())
     context.hint("No entry fits.");
   else
-    context.hint(model::summary_line(total) + ". Next: " + context.command_line("show ID"));
+    context.hint(app::summary_line(total) + ". Next: " + context.command_line("show ID"));
   return Exit::done;
 }
 
@@ -81,7 +81,7 @@ Exit stats_command(Context& context) {
   const Snapshot& cache = context.cache();
   const Stats stats = compute_stats(cache);
   const std::vector<OtherCache> others = other_caches(cache.root.path());
-  context.answer(stats_json(cache, stats, others), model::stats_page(cache, stats, others));
+  context.answer(stats_json(cache, stats, others), app::stats_page(cache, stats, others));
   if (stats.all.compile_time) context.hint("Next: " + context.command_line("ls --kind graph --sort time"));
   return Exit::done;
 }
@@ -91,9 +91,9 @@ Exit show_command(Context& context, const std::string& selector) {
   const Snapshot& cache = context.cache();
   CommandFinder finder{Python(context.python())};
   const Detail detail = describe(cache, *must(select_entry(cache, selector)), finder);
-  model::Page page = model::title_page(*detail.entry);
+  app::Page page = app::title_page(*detail.entry);
   page.gap();
-  page.append(model::detail_page(cache, detail));
+  page.append(app::detail_page(cache, detail));
   context.answer(detail_json(cache, detail), page);
   return Exit::done;
 }
@@ -108,9 +108,9 @@ Exit where_command(Context& context, const std::string& place_text) {
   const Provenance provenance = where(cache, *must(entry), place.line);
   Json json = provenance_json(cache, provenance);
   json["id"] = (*entry)->id;
-  model::Page page = model::title_page(**entry);
+  app::Page page = app::title_page(**entry);
   page.gap();
-  page.append(model::provenance_page(cache, provenance));
+  page.append(app::provenance_page(cache, provenance));
   context.answer(std::move(json), page);
   return Exit::done;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/context.hpp"
-#include "insight/query.hpp"
+#include "mapping/query.hpp"
 
 namespace kcache::cli {
 

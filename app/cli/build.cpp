@@ -3,9 +3,9 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "insight/causes.hpp"
-#include "insight/export.hpp"
-#include "model/build_pages.hpp"
+#include "findings/catalogue.hpp"
+#include "cure/export.hpp"
+#include "report/build_pages.hpp"
 #include "sys/shell_words.hpp"
 #include "sys/unicode.hpp"
 
@@ -59,8 +59,8 @@ Exit run_command(Context& context, const RunArguments& arguments) {
   }
   add_remedies(built.findings, context.root());
 
-  model::Page page = model::run_page(request, built, loaded, arguments.symbol);
-  if (arguments.is_dry_run && built.is_built) model::add_commands(page, built.commands);
+  app::Page page = app::run_page(request, built, loaded, arguments.symbol);
+  if (arguments.is_dry_run && built.is_built) app::add_commands(page, built.commands);
   context.answer({{"id", or_null(built.id)},
                   {"hit", built.is_hit},
                   {"loaded", loaded.is_loaded},
@@ -100,7 +100,7 @@ Exit rebuild_command(Context& context, const RebuildArguments& arguments) {
                   {"cancelled", ids_json(cache, result.cancelled)},
                   {"compile_seconds", result.compile_time.count()},
                   {"findings", findings_json(result.findings)}},
-                 model::rebuild_page(cache, result));
+                 app::rebuild_page(cache, result));
   return result.built.size() == kernels.size() ? Exit::done : Exit::at_fault;
 }
 
@@ -110,7 +110,7 @@ Exit export_command(Context& context, const ExportArguments& arguments) {
   CommandFinder finder{Python(context.python())};
   const Strings files = must(export_entry(cache, entry, finder, arguments.folder));
   context.answer({{"id", entry.id}, {"folder", fs::absolute(arguments.folder).native()}, {"files", files}},
-                 model::export_page(entry, arguments.folder, files));
+                 app::export_page(entry, arguments.folder, files));
   return Exit::done;
 }
 

@@ -7,8 +7,8 @@
 #include "cache/locate.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "insight/causes.hpp"
-#include "model/cells.hpp"
+#include "findings/catalogue.hpp"
+#include "report/cells.hpp"
 #include "stores/stores.hpp"
 #include "sys/shell_words.hpp"
 
@@ -35,7 +35,7 @@ Error no_cache_error(const fs::path& root) {
 
 }  // namespace
 
-Context::Context(const model::Launch& launch, bool wants_json)
+Context::Context(const app::Launch& launch, bool wants_json)
     : request_{launch.cache_dir.empty() ? pytorch_cache_folder() : absolute_location(launch.cache_dir),
                launch.source_root},
       run_choice_{launch.trace, launch.run},
@@ -66,13 +66,13 @@ const Snapshot& Context::cache() {
 
   std::vector<Finding> findings = cache_->findings;
   add_remedies(findings, cache_->root.path());
-  model::Page warnings;
-  for (const Finding& finding : findings) model::add_finding(warnings, finding);
+  app::Page warnings;
+  for (const Finding& finding : findings) app::add_finding(warnings, finding);
   if (const auto count = std::ranges::count(cache_->entries, false, &Entry::is_read))
     warnings.note(fmt::format("Listed by size and age alone: {}. `show` fetches one.", format_count(count, "key")));
   if (cache_->root.is_folder() && !cache_->entries.empty() &&
       std::ranges::all_of(cache_->entries, [](const Entry& entry) { return entry.kind == Kind::other; }))
-    warnings.paragraph({{no_cache_here(*cache_), model::Tone::warn}});
+    warnings.paragraph({{no_cache_here(*cache_), app::Tone::warn}});
   print(warnings, stderr);
   return *cache_;
 }
@@ -84,7 +84,7 @@ std::vector<EntryIndex> Context::select(const Strings& selectors) {
   return entries;
 }
 
-void Context::answer(Json json, const model::Page& page) const {
+void Context::answer(Json json, const app::Page& page) const {
   if (wants_json_)
     print_json(std::move(json));
   else
@@ -94,7 +94,7 @@ void Context::answer(Json json, const model::Page& page) const {
 void Context::hint(std::string_view text) const {
   if (wants_json_ || !isatty(STDERR_FILENO) || !isatty(STDOUT_FILENO)) return;
   std::fflush(stdout);
-  model::Page page;
+  app::Page page;
   page.note(text);
   write("\n", stderr);
   print(page, stderr);

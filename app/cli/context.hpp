@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "cache/scan.hpp"
-#include "formats/json.hpp"
-#include "history/run.hpp"
-#include "model/demo.hpp"
-#include "model/launch.hpp"
-#include "model/page.hpp"
+#include "sys/json.hpp"
+#include "runs/run.hpp"
+#include "session/demo.hpp"
+#include "session/launch.hpp"
+#include "report/page.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache::cli {
@@ -18,7 +18,7 @@ enum class Exit : uint8_t { done, at_fault, wrong_call };
 // What every command needs: the cache, and a way to answer.
 class Context {
  public:
-  Context(const model::Launch& launch, bool wants_json);
+  Context(const app::Launch& launch, bool wants_json);
 
   // For a command that writes into the cache or looks at its locks. Throws for an archive or a server.
   [[nodiscard]] const fs::path& root() const;
@@ -39,7 +39,7 @@ class Context {
   const Snapshot& cache();
   [[nodiscard]] std::vector<EntryIndex> select(const Strings& selectors);
 
-  void answer(Json json, const model::Page& page) const;
+  void answer(Json json, const app::Page& page) const;
 
   // A line for a person at a terminal, on standard error, where no script sees it.
   void hint(std::string_view text) const;
@@ -54,7 +54,7 @@ class Context {
   void end_progress() const;
 
  private:
-  std::optional<model::Demo> demo_;
+  std::optional<app::Demo> demo_;
   std::optional<ScratchFolder> empty_cache_;
   ScanRequest request_;
   RunChoice run_choice_;

@@ -2,8 +2,8 @@
 
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
-#include "insight/verify.hpp"
-#include "model/plan_pages.hpp"
+#include "upkeep/verify.hpp"
+#include "report/plan_pages.hpp"
 #include "stores/stores.hpp"
 #include "sys/shell_words.hpp"
 
@@ -29,7 +29,7 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
                   {"left_out", ids_json(cache, result.left_out)},
                   {"bytes", result.bytes},
                   {"findings", findings_json(result.findings)}},
-                 model::copy_page(cache, result, target));
+                 app::copy_page(cache, result, target));
   context.hint(fmt::format("Next, on the machine that will use it: kcache --cache-dir {} verify --here",
                            quote_word(arguments.final_place.empty() ? target : arguments.final_place.native())));
   return std::ranges::any_of(result.findings, is_damage) ? Exit::at_fault : Exit::done;

@@ -7,9 +7,9 @@
 #include "cli/junit.hpp"
 #include "cli/terminal.hpp"
 #include "host/cuda.hpp"
-#include "insight/causes.hpp"
-#include "insight/explain.hpp"
-#include "model/doctor_pages.hpp"
+#include "findings/catalogue.hpp"
+#include "diagnose/explain.hpp"
+#include "report/doctor_pages.hpp"
 #include "sys/directory.hpp"
 
 namespace kcache::cli {
@@ -63,15 +63,15 @@ Exit probe_command(Context& context, const ProbeArguments& arguments) {
   }
   if (!arguments.junit.empty()) must(write_file(arguments.junit, junit_report("kcache probe", cases)));
   if (arguments.wants_markdown)
-    write(model::probe_markdown(checks, Python(context.python())));
+    write(app::probe_markdown(checks, Python(context.python())));
   else
-    context.answer({{"checks", std::move(list)}}, model::probe_page(checks, arguments.required));
+    context.answer({{"checks", std::move(list)}}, app::probe_page(checks, arguments.required));
   return std::ranges::contains(cases, TestCase::Outcome::failed, &TestCase::outcome) ? Exit::at_fault : Exit::done;
 }
 
 Exit explain_command(Context& context, const std::string& log) {
   const std::vector<Finding> findings = must(explain_file(log));
-  context.answer({{"findings", findings_json(findings)}}, model::explanation_page(findings));
+  context.answer({{"findings", findings_json(findings)}}, app::explanation_page(findings));
   return Exit::done;
 }
 
@@ -85,7 +85,7 @@ Exit cutlass_command(Context& context, const CutlassArguments& arguments) {
                   {"alignment", fit.alignment},
                   {"operations", or_null(fit.operations)},
                   {"findings", findings_json(findings)}},
-                 model::cutlass_page(fit));
+                 app::cutlass_page(fit));
   return Exit::done;
 }
 

@@ -8,9 +8,9 @@
 #include "cli/json.hpp"
 #include "cli/junit.hpp"
 #include "cli/terminal.hpp"
-#include "history/record.hpp"
-#include "history/timeline.hpp"
-#include "model/history_pages.hpp"
+#include "runs/record.hpp"
+#include "runs/timeline.hpp"
+#include "report/history_pages.hpp"
 #include "sys/directory.hpp"
 #include "sys/unicode.hpp"
 
@@ -98,7 +98,7 @@ Exit record_command(Context& context, const Strings& command) {
   if (is_folder(context.root())) findings.append_range(explain_run(context.cache(), recorded.run, pool));
   TerminalStyle style = TerminalStyle::of(stderr);
   style.width.reset();
-  write(render(model::record_summary(recorded.run, findings), style), stderr);
+  write(render(app::record_summary(recorded.run, findings), style), stderr);
   return static_cast<Exit>(recorded.exit_status);
 }
 
@@ -111,14 +111,14 @@ Exit runs_command(Context& context) {
             {"command", run.is_recorded ? Json(run.title) : Json()},
             {"exit_status", or_null(run.exit_status)}};
   };
-  context.answer({{"runs", array_of(runs, run_json)}}, model::runs_page(runs));
+  context.answer({{"runs", array_of(runs, run_json)}}, app::runs_page(runs));
   return Exit::done;
 }
 
 Exit watch_command(Context& context, const bool& is_once) {
   if (is_once || context.wants_json()) {
     const LiveWork work = look_at_processes(context.cache().root);
-    context.answer(live_json(work), model::live_page(context.cache(), work));
+    context.answer(live_json(work), app::live_page(context.cache(), work));
     return Exit::done;
   }
   const TerminalStyle style = TerminalStyle::of(stdout);
@@ -130,7 +130,7 @@ Exit watch_command(Context& context, const bool& is_once) {
     const bool has_changed = std::exchange(shown, live_keys(work)) != live_keys(work);
     const auto is_new = [&](const LiveLock& lock) { return !entry_with_key(*cache, lock.key); };
     if (has_changed && std::ranges::any_of(work.locks, is_new)) cache = scan({context.root()});
-    const std::string text = render(model::live_page(*cache, work), style);
+    const std::string text = render(app::live_page(*cache, work), style);
     if (style.width)
       write(fmt::format("\x1b[H\x1b[J{}  (Ctrl-C ends)\n\n{}", printable_line(context.root().native()), text));
     else if (has_changed)
@@ -149,7 +149,7 @@ Exit time_command(Context& context, const fs::path& chrome_file) {
     must(write_file(chrome_file, chrome_trace(lay_out(cache, *run))));
   }
   const TimeReport report = report_time(cache, run.get());
-  context.answer(time_json(cache, report, run.get()), model::time_page(report, run.get()));
+  context.answer(time_json(cache, report, run.get()), app::time_page(report, run.get()));
   context.hint("Next: " + context.command_line("why"));
   return Exit::done;
 }
@@ -164,12 +164,12 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
   if (arguments.selector.empty()) {
     const std::vector<Finding> findings =
         run ? explain_run(cache, *run, pool, against.get()) : explain_cache(cache, against.get());
-    model::Page page;
+    app::Page page;
     if (run) page.note(run->title());
     if (against && !run && findings.empty())
       page.paragraph({"No graph of this cache is known to miss in the other."});
     else
-      page.append(model::why_page(cache, run.get(), findings));
+      page.append(app::why_page(cache, run.get(), findings));
     context.answer({{"run", run ? Json(run->id) : Json()}, {"findings", findings_json(findings)}}, page);
     return Exit::done;
   }
@@ -188,7 +188,7 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
   context.answer({{"id", comparison.graph->id},
                   {"other", id_of(comparison.other)},
                   {"changes", array_of(comparison.changes, change_json)}},
-                 model::comparison_page(comparison));
+                 app::comparison_page(comparison));
   return Exit::done;
 }
 
@@ -212,7 +212,7 @@ Exit check_command(Context& context, const CheckArguments& arguments) {
   };
   context.answer(
       {{"run", or_null(run.id)}, {"checks", array_of(checks, check_json)}, {"findings", findings_json(findings)}},
-      found ? model::gate_page(run, checks) : model::runs_page({}));
+      found ? app::gate_page(run, checks) : app::runs_page({}));
   return findings.empty() ? Exit::done : Exit::at_fault;
 }
 

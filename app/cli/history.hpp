@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/context.hpp"
-#include "history/gate.hpp"
+#include "diagnose/gate.hpp"
 
 namespace kcache::cli {
 

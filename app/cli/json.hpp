@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "formats/json.hpp"
-#include "insight/detail.hpp"
-#include "insight/stats.hpp"
+#include "sys/json.hpp"
+#include "diagnose/detail.hpp"
+#include "cache/stats.hpp"
 
 // The JSON members of each value. Scripts rely on them: add, but never rename or remove.
 

@@ -5,14 +5,14 @@
 
 #include <algorithm>
 
-#include "model/page_text.hpp"
+#include "report/page_text.hpp"
 #include "sys/environment.hpp"
 #include "sys/text.hpp"
 
 namespace kcache::cli {
 namespace {
 
-using namespace model;
+using namespace app;
 
 std::string coloured(const Span& span) {
   constexpr std::array<std::string_view, 8> codes{"", "2", "1", "36", "32", "33", "1;31", ""};

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "model/page.hpp"
+#include "report/page.hpp"
 
 namespace kcache::cli {
 
@@ -15,9 +15,9 @@ struct TerminalStyle {
   [[nodiscard]] static TerminalStyle of(std::FILE* stream);
 };
 
-[[nodiscard]] std::string render(const model::Page& page, const TerminalStyle& style);
+[[nodiscard]] std::string render(const app::Page& page, const TerminalStyle& style);
 
-void print(const model::Page& page, std::FILE* stream = stdout);
+void print(const app::Page& page, std::FILE* stream = stdout);
 void write(std::string_view text, std::FILE* stream = stdout);
 
 }  // namespace kcache::cli

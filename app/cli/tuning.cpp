@@ -4,9 +4,9 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "model/cells.hpp"
-#include "model/tuning_pages.hpp"
-#include "tuning/tune.hpp"
+#include "report/cells.hpp"
+#include "report/tuning_pages.hpp"
+#include "cure/tune.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -45,7 +45,7 @@ Exit autotune_command(Context& context, const AutotuneArguments& arguments) {
   if (arguments.wants_csv) {
     write(autotune_csv(tables));
   } else if (arguments.against.empty()) {
-    context.answer(std::move(json), model::autotune_page(tables, arguments.wants_all ? SIZE_MAX : 5));
+    context.answer(std::move(json), app::autotune_page(tables, arguments.wants_all ? SIZE_MAX : 5));
   } else {
     const SnapshotPtr other = scan({arguments.against});
     const std::vector<AutotuneTable> theirs = autotune_tables(*other);
@@ -57,7 +57,7 @@ Exit autotune_command(Context& context, const AutotuneArguments& arguments) {
               {"before", choice_json(*change.there->winner())},
               {"after", choice_json(*change.here->winner())}};
     });
-    context.answer(std::move(json), model::winners_page(changes));
+    context.answer(std::move(json), app::winners_page(changes));
   }
   return Exit::done;
 }
@@ -76,10 +76,10 @@ Exit tune_command(Context& context, const TuneArguments& arguments) {
     return table.entry->key != result.table_id || table.operation != result.operation || table.inputs != result.inputs;
   });
 
-  model::Page page;
-  if (!tables.empty()) page = model::autotune_page(tables, SIZE_MAX);
+  app::Page page;
+  if (!tables.empty()) page = app::autotune_page(tables, SIZE_MAX);
   page.note(fmt::format("Measured {}; the table had {}.", format_count(result.measured, "variant"), result.known));
-  for (const Finding& finding : result.findings | std::views::take(3)) model::add_finding(page, finding);
+  for (const Finding& finding : result.findings | std::views::take(3)) app::add_finding(page, finding);
   context.answer({{"tables", array_of(tables, table_json)},
                   {"measured", result.measured},
                   {"known", result.known},
@@ -102,13 +102,13 @@ Exit replay_command(Context& context, const ReplayArguments& arguments) {
                   {"settings", array_of(result.rows, row_json)},
                   {"package", result.has_package ? Json(fs::absolute(arguments.request.package).native()) : Json()},
                   {"findings", findings_json(result.findings)}},
-                 model::replay_page(arguments.request, result));
+                 app::replay_page(arguments.request, result));
   return result.findings.empty() ? Exit::done : Exit::at_fault;
 }
 
 Exit options_command(Context& context, const std::string& mode) {
   const Json options = must(inductor_options(Python(context.python()), mode));
-  context.answer({{"options", options}}, model::options_page(options));
+  context.answer({{"options", options}}, app::options_page(options));
   return Exit::done;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/build.hpp"
-#include "tuning/replay.hpp"
+#include "cure/replay.hpp"
 
 namespace kcache::cli {
 

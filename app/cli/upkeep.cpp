@@ -7,11 +7,11 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "insight/causes.hpp"
-#include "insight/portability.hpp"
-#include "insight/repair.hpp"
-#include "insight/verify.hpp"
-#include "model/plan_pages.hpp"
+#include "findings/catalogue.hpp"
+#include "upkeep/portability.hpp"
+#include "upkeep/repair.hpp"
+#include "upkeep/verify.hpp"
+#include "report/plan_pages.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -27,7 +27,7 @@ void require_way_to_ask(const Consent& consent) {
   throw Error("there is no terminal to ask on; add --dry-run to see the plan, or --yes to carry it out");
 }
 
-bool user_agrees(const model::Page& plan) {
+bool user_agrees(const app::Page& plan) {
   print(plan, stderr);
   write("\nGo ahead? [y/N] ", stderr);
   std::string answer;
@@ -53,19 +53,19 @@ struct Report {
   Json json{{"removed", Json::array()}, {"trimmed", Json::array()}, {"restored", Json::array()},
             {"skipped", Json::array()}, {"freed_bytes", 0},         {"compile_seconds", 0.0},
             {"meets_limits", true}};
-  model::Page page;
+  app::Page page;
   bool is_complete = true;  // Every step was carried out.
   bool has_error = false;
 };
 
 // Shows the plan, asks, and applies it.
 Report carry_out(const Context& context, std::span<const Change> changes, const Consent& consent) {
-  const auto add_page = [&](model::Page& page, const Change& change, const model::Page& part) {
+  const auto add_page = [&](app::Page& page, const Change& change, const app::Page& part) {
     if (changes.size() > 1) page.heading(change.cache->root.path().native());
     page.append(part);
   };
-  model::Page preview;
-  for (const Change& change : changes) add_page(preview, change, model::plan_page(*change.cache, change.plan));
+  app::Page preview;
+  for (const Change& change : changes) add_page(preview, change, app::plan_page(*change.cache, change.plan));
   const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.steps.empty(); });
 
   Report report;
@@ -87,7 +87,7 @@ Report carry_out(const Context& context, std::span<const Change> changes, const 
     const Outcome outcome = apply(*change.cache, change.plan, context.progress("Changed", interrupt.token()));
     context.end_progress();
     add_json(report.json, *change.cache, outcome.done);
-    add_page(report.page, change, model::outcome_page(*change.cache, outcome));
+    add_page(report.page, change, app::outcome_page(*change.cache, outcome));
     report.is_complete &= outcome.done.steps.size() == change.plan.steps.size();
     report.has_error |= outcome.error.has_value();
     if (outcome.error) report.json["error"] = {{"message", outcome.error->what()}};
@@ -145,14 +145,14 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
   add_remedies(findings, cache.root.path());
 
   if (!arguments.repairs) {
-    context.answer({{"findings", findings_json(findings)}}, model::verify_page(cache, findings));
+    context.answer({{"findings", findings_json(findings)}}, app::verify_page(cache, findings));
     return findings.empty() ? Exit::done : Exit::at_fault;
   }
   const Json json = findings_json(findings);
   for (Finding& finding : findings | std::views::filter(is_damage))
     finding.remedy.clear();  // The plan that follows is it.
   if (!context.wants_json()) {
-    print(model::verify_page(cache, findings));
+    print(app::verify_page(cache, findings));
     write("\n");
     std::fflush(stdout);
   }

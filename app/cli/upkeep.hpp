@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cache/plan.hpp"
+#include "upkeep/plan.hpp"
 #include "cli/context.hpp"
 
 namespace kcache::cli {

@@ -1,16 +1,16 @@
 #include "gui/action_widgets.hpp"
 
 #include "gui/widgets.hpp"
-#include "model/actions.hpp"
+#include "session/actions.hpp"
 
 namespace kcache::gui {
 
-void action_buttons(model::Session& session, model::View view) {
-  for (const model::Action& action : model::actions()) {
+void action_buttons(app::Session& session, app::View view) {
+  for (const app::Action& action : app::actions()) {
     if (action.button_in != view) continue;
     const std::string_view obstacle = action.why_unavailable(session);
     if (button(std::string(action.label).c_str(), obstacle)) action.run(session);
-    if (obstacle.empty()) tooltip("Key: " + model::key_name(action));
+    if (obstacle.empty()) tooltip("Key: " + app::key_name(action));
     ImGui::SameLine();
     if (ImGui::GetContentRegionAvail().x < em(7)) ImGui::NewLine();
   }
@@ -21,18 +21,18 @@ void action_buttons(model::Session& session, model::View view) {
   }
 }
 
-void action_menu(model::Session& session) {
-  for (const model::Action& action : model::actions()) {
+void action_menu(app::Session& session) {
+  for (const app::Action& action : app::actions()) {
     // The palette has them all, with the reason why one cannot be done.
     if (action.key == 0 || !action.why_unavailable(session).empty()) continue;
-    if (ImGui::MenuItem(std::string(action.label).c_str(), model::key_name(action).c_str())) action.run(session);
+    if (ImGui::MenuItem(std::string(action.label).c_str(), app::key_name(action).c_str())) action.run(session);
   }
 }
 
-void take_action_keys(model::Session& session) {
+void take_action_keys(app::Session& session) {
   if (!keys_are_free()) return;
   for (const ImWchar key : ImGui::GetIO().InputQueueCharacters) {
-    if (key < 0x80) model::take_key(static_cast<char>(key), session);
+    if (key < 0x80) app::take_key(static_cast<char>(key), session);
   }
 }
 

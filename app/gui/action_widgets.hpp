@@ -2,15 +2,15 @@
 
 #include <imgui.h>
 
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 // The table of actions, as buttons, as a menu and as keys.
 
 namespace kcache::gui {
 
-void action_buttons(model::Session& session, model::View view);
-void action_menu(model::Session& session);
-void take_action_keys(model::Session& session);
+void action_buttons(app::Session& session, app::View view);
+void action_menu(app::Session& session);
+void take_action_keys(app::Session& session);
 
 // Whether no text box or dialog has the keyboard.
 [[nodiscard]] bool keys_are_free();

@@ -7,7 +7,7 @@ namespace kcache::gui {
 namespace {
 
 void draw_output(const std::string& output, bool follows_end) {
-  const ScopedFont font(model::Tone::code);
+  const ScopedFont font(app::Tone::code);
   if (ImGui::BeginChild("output", {0, 0}, 0, ImGuiWindowFlags_HorizontalScrollbar)) {
     text(output, palette().text);
     if (follows_end && ImGui::GetScrollY() >= ImGui::GetScrollMaxY()) ImGui::SetScrollHereY(1);
@@ -17,13 +17,13 @@ void draw_output(const std::string& output, bool follows_end) {
 
 }  // namespace
 
-void draw_activity(model::Session& session) {
-  const bool is_running = session.tasks.running(model::Activity::channel) != nullptr;
-  std::optional<model::Link> link;
+void draw_activity(app::Session& session) {
+  const bool is_running = session.tasks.running(app::Activity::channel) != nullptr;
+  std::optional<app::Link> link;
   bool is_closed = false;
   const auto draw_heading = [&] {
     ImGui::AlignTextToFramePadding();
-    text({session.activity.title + (is_running ? "…" : ""), model::Tone::strong});
+    text({session.activity.title + (is_running ? "…" : ""), app::Tone::strong});
     ImGui::SameLine(ImGui::GetContentRegionAvail().x - em(2.6F));
     is_closed = toggle_button("Close", false);
   };

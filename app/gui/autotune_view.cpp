@@ -4,19 +4,19 @@
 #include "gui/page_view.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
-#include "model/cells.hpp"
-#include "model/tuning_pages.hpp"
+#include "report/cells.hpp"
+#include "report/tuning_pages.hpp"
 
 namespace kcache::gui {
 namespace {
 
-void draw_table_list(model::AutotuneState& state) {
-  text({format_count(state.tables().size(), "timing table"), model::Tone::dim});
+void draw_table_list(app::AutotuneState& state) {
+  text({format_count(state.tables().size(), "timing table"), app::Tone::dim});
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(state.tables().size()));
   while (clipper.Step()) {
     for (auto i = static_cast<size_t>(clipper.DisplayStart); std::cmp_less(i, clipper.DisplayEnd); ++i) {
-      const model::Line label = model::table_label(state.tables()[i]);
+      const app::Line label = app::table_label(state.tables()[i]);
       if (text_choice(label[0], i == state.chosen(), std::to_string(i))) state.choose(i);
       ImGui::SameLine();
       fitted_text(label[1]);
@@ -26,15 +26,15 @@ void draw_table_list(model::AutotuneState& state) {
   }
 }
 
-std::optional<model::Link> draw_choices(model::AutotuneState& state) {
-  const model::Table& table = state.rows();
+std::optional<app::Link> draw_choices(app::AutotuneState& state) {
+  const app::Table& table = state.rows();
   const auto count = static_cast<int>(std::min<size_t>(table.columns.size(), 64));
   if (!ImGui::BeginTable("choices", count,
                          ImGuiTableFlags_ScrollY | ImGuiTableFlags_RowBg | ImGuiTableFlags_PadOuterX |
                              ImGuiTableFlags_NoSavedSettings))
     return std::nullopt;
   for (const auto [index, column] : std::views::enumerate(table.columns) | std::views::take(count)) {
-    const bool stretches = column.fit != model::Column::Fit::right;
+    const bool stretches = column.fit != app::Column::Fit::right;
     const float least = std::max(text_width(column.title),
                                  text_width(index == 1 || column.title.starts_with("Shared") ? "00.0 KiB" : "0000"));
     ImGui::TableSetupColumn("", stretches ? ImGuiTableColumnFlags_WidthStretch : ImGuiTableColumnFlags_WidthFixed,
@@ -45,11 +45,11 @@ std::optional<model::Link> draw_choices(model::AutotuneState& state) {
   std::optional<size_t> sorted;
   for (const auto [index, column] : std::views::enumerate(table.columns) | std::views::take(count)) {
     ImGui::TableNextColumn();
-    draw_cell({column.title, model::Tone::dim}, column.fit);
+    draw_cell({column.title, app::Tone::dim}, column.fit);
     if (as_link()) sorted = index;
   }
 
-  std::optional<model::Link> link;
+  std::optional<app::Link> link;
   ImGuiListClipper clipper;
   clipper.Begin(static_cast<int>(table.rows.size()));
   while (clipper.Step()) {
@@ -58,7 +58,7 @@ std::optional<model::Link> draw_choices(model::AutotuneState& state) {
       for (const auto [cell, column] : std::views::zip(table.rows[i], table.columns) | std::views::take(count)) {
         ImGui::TableNextColumn();
         draw_cell(cell, column.fit);
-        if (cell.link.to != model::Link::To::nothing && as_link()) link = cell.link;
+        if (cell.link.to != app::Link::To::nothing && as_link()) link = cell.link;
       }
     }
   }
@@ -68,7 +68,7 @@ std::optional<model::Link> draw_choices(model::AutotuneState& state) {
 }
 
 // The values stand evenly apart, since they are mostly powers of two. A line joins the best of each.
-std::optional<model::Link> draw_points(const model::AutotuneState& state) {
+std::optional<app::Link> draw_points(const app::AutotuneState& state) {
   const auto all = state.plot_series();
   const Choice* library = state.table().library_call();
   double slowest = library ? library->milliseconds.value_or(0) : 1e-9;
@@ -83,7 +83,7 @@ std::optional<model::Link> draw_points(const model::AutotuneState& state) {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   for (const double time : {0.0, slowest / 2, slowest}) {
     list.AddLine({from.x, y_at(time)}, {to.x, y_at(time)}, palette().border);
-    label_within({corner.x, y_at(time) - em(0.5F)}, from.x, model::format_milliseconds(time), palette().dim);
+    label_within({corner.x, y_at(time) - em(0.5F)}, from.x, app::format_milliseconds(time), palette().dim);
   }
   if (library) {
     list.AddLine({from.x, y_at(library->milliseconds)}, {to.x, y_at(library->milliseconds)}, palette().warn);
@@ -95,7 +95,7 @@ std::optional<model::Link> draw_points(const model::AutotuneState& state) {
   const float step = (to.x - from.x) / static_cast<float>(std::max<size_t>(all.size(), 1));
   for (const auto [index, series] : std::views::enumerate(all)) {
     const float x = from.x + step * (static_cast<float>(index) + 0.5F);
-    const std::string value = model::Span(series.value).text;
+    const std::string value = app::Span(series.value).text;
     label_within({std::max(x - step / 2, x - text_width(value) / 2), to.y + em(0.2F)}, x + step / 2, value,
                  palette().text);
     if (index > 0)
@@ -111,31 +111,31 @@ std::optional<model::Link> draw_points(const model::AutotuneState& state) {
     }
   }
   if (!hovered) return std::nullopt;
-  show_tooltip(fmt::format("{}: {}", model::format_milliseconds(hovered->milliseconds.value_or(0)),
+  show_tooltip(fmt::format("{}: {}", app::format_milliseconds(hovered->milliseconds.value_or(0)),
                            parameters_text(*hovered, &state.parameters())));
   return hovered->entry && ImGui::IsMouseClicked(ImGuiMouseButton_Left)
-             ? std::optional(model::name_cell(*hovered->entry).link)
+             ? std::optional(app::name_cell(*hovered->entry).link)
              : std::nullopt;
 }
 
-std::optional<model::Link> draw_plot(model::AutotuneState& state) {
+std::optional<app::Link> draw_plot(app::AutotuneState& state) {
   ImGui::AlignTextToFramePadding();
-  text({"Time against", model::Tone::dim});
+  text({"Time against", app::Tone::dim});
   for (const std::string& name : state.parameters()) {
     ImGui::SameLine(0, em(0.3F));
-    if (toggle_button(replace_all(model::Span(name).text, "#", "").c_str(), name == state.plotted())) state.plot(name);
+    if (toggle_button(replace_all(app::Span(name).text, "#", "").c_str(), name == state.plotted())) state.plot(name);
   }
   return draw_points(state);
 }
 
 }  // namespace
 
-void draw_autotune(model::Session& session) {
-  model::AutotuneState& state = session.autotune;
+void draw_autotune(app::Session& session) {
+  app::AutotuneState& state = session.autotune;
   if (const float step = arrow_step().y; step > 0 || (step < 0 && state.chosen() > 0))
     state.choose(step > 0 ? state.chosen() + 1 : state.chosen() - 1);
 
-  std::optional<model::Link> link;
+  std::optional<app::Link> link;
   const auto choices = [&] {
     fitted_panel("verdict", 0, [&] { draw_page(state.verdict()); });
     if (const auto clicked = draw_choices(state)) link = clicked;

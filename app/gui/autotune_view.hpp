@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
 // The list of timing tables, the chosen one's choices, and a plot of their time against a parameter.
-void draw_autotune(model::Session& session);
+void draw_autotune(app::Session& session);
 
 }  // namespace kcache::gui

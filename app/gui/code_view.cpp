@@ -12,9 +12,9 @@ void put(ImVec2 position, std::string_view text, ImU32 colour) {
   if (!text.empty()) ImGui::GetWindowDrawList()->AddText(position, colour, text.begin(), text.end());
 }
 
-void put_tokens(ImVec2 position, const std::vector<model::Token>& tokens) {
+void put_tokens(ImVec2 position, const std::vector<app::Token>& tokens) {
   const float right_edge = ImGui::GetWindowPos().x + ImGui::GetWindowWidth();
-  for (const model::Token& token : tokens) {
+  for (const app::Token& token : tokens) {
     if (position.x > right_edge) break;
     put(position, token.text, palette().syntax.at(std::to_underlying(token.syntax)));
     position.x +=
@@ -24,8 +24,8 @@ void put_tokens(ImVec2 position, const std::vector<model::Token>& tokens) {
 
 }  // namespace
 
-std::optional<int> CodeView::draw(const model::Code& code, const model::Highlight& highlight, const Margin& margin) {
-  const ScopedFont font(model::Tone::code);
+std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& highlight, const Margin& margin) {
+  const ScopedFont font(app::Tone::code);
   const float row = std::round(ImGui::GetTextLineHeight() * 1.3F);
   const float cell = text_width("0");
   const float numbers_end = cell * static_cast<float>(std::to_string(code.line_count()).size() + 1);
@@ -64,7 +64,7 @@ std::optional<int> CodeView::draw(const model::Code& code, const model::Highligh
       put({origin.x + numbers_end - text_width(number), baseline}, number,
           is_lit ? palette().warn : faded(palette().dim, 0.7F));
       if (margin) {
-        const model::Span mark = margin(line);
+        const app::Span mark = margin(line);
         put({origin.x + numbers_end + cell, baseline}, mark.text, colour_of(mark.tone));
       }
       put_tokens({origin.x + code_start, baseline}, code.tokens(line));

@@ -3,8 +3,8 @@
 #include <functional>
 #include <optional>
 
-#include "model/code.hpp"
-#include "model/source_link.hpp"
+#include "report/code.hpp"
+#include "session/source_link.hpp"
 
 namespace kcache::gui {
 
@@ -12,10 +12,10 @@ namespace kcache::gui {
 class CodeView {
  public:
   // A short mark for the margin of a line, or nothing.
-  using Margin = std::function<model::Span(int line)>;
+  using Margin = std::function<app::Span(int line)>;
 
   // Gives the line that was clicked, if any.
-  std::optional<int> draw(const model::Code& code, const model::Highlight& highlight, const Margin& margin = {});
+  std::optional<int> draw(const app::Code& code, const app::Highlight& highlight, const Margin& margin = {});
 
  private:
   int shown_revision_ = -1;

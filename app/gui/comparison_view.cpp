@@ -6,8 +6,8 @@
 
 namespace kcache::gui {
 
-void ComparisonView::draw(model::Session& session) {
-  const std::shared_ptr<const model::SideBySide> comparison = session.comparison;
+void ComparisonView::draw(app::Session& session) {
+  const std::shared_ptr<const app::SideBySide> comparison = session.comparison;
   const auto summary = [&] {
     panel("summary", {0, 0}, palette().panel, [&] {
       title("Compared");

@@ -3,7 +3,7 @@
 #include "gui/action_widgets.hpp"
 #include "gui/page_view.hpp"
 #include "gui/widgets.hpp"
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 
 namespace kcache::gui {
 
@@ -14,8 +14,8 @@ void EntriesView::draw() {
 }
 
 void EntriesView::draw_detail() {
-  const model::Inspection* inspection = session_.inspection();
-  if (!inspection) return empty_state(model::why_no_code(session_).value_or(model::Notice()));
+  const app::Inspection* inspection = session_.inspection();
+  if (!inspection) return empty_state(app::why_no_code(session_).value_or(app::Notice()));
   if (inspection->code_file.empty()) return draw_summary(*inspection);
 
   split(
@@ -26,13 +26,13 @@ void EntriesView::draw_detail() {
       });
 }
 
-void EntriesView::draw_summary(const model::Inspection& inspection) {
-  std::optional<model::Link> link;
+void EntriesView::draw_summary(const app::Inspection& inspection) {
+  std::optional<app::Link> link;
   panel("summary", {0, 0}, palette().panel, [&] {
-    draw_page(model::title_page(*inspection.detail.entry));
+    draw_page(app::title_page(*inspection.detail.entry));
     if (session_.selection().size() > 1)
-      text({fmt::format("and {} more selected", session_.selection().size() - 1), model::Tone::warn});
-    action_buttons(session_, model::View::entries);
+      text({fmt::format("and {} more selected", session_.selection().size() - 1), app::Tone::warn});
+    action_buttons(session_, app::View::entries);
     ImGui::Spacing();
     link = draw_page(inspection.page);
   });

@@ -8,14 +8,14 @@ namespace kcache::gui {
 // The list of entries, beside all that is known of the selected one.
 class EntriesView {
  public:
-  explicit EntriesView(model::Session& session) : session_(session), table_(session) {}
+  explicit EntriesView(app::Session& session) : session_(session), table_(session) {}
   void draw();
 
  private:
   void draw_detail();
-  void draw_summary(const model::Inspection& inspection);
+  void draw_summary(const app::Inspection& inspection);
 
-  model::Session& session_;
+  app::Session& session_;
   EntryTable table_;
   CodeView code_;
 };

@@ -7,14 +7,14 @@
 
 #include "gui/action_widgets.hpp"
 #include "gui/widgets.hpp"
-#include "model/cells.hpp"
+#include "report/cells.hpp"
 
 namespace kcache::gui {
 namespace {
 
-using model::EntryList;
-using model::Span;
-using model::Tone;
+using app::EntryList;
+using app::Span;
+using app::Tone;
 using Fold = EntryList::Row::Fold;
 
 struct ColumnSpec {
@@ -53,7 +53,7 @@ bool filter_menu(const char* all, std::span<const std::string_view> names, std::
 
 void EntryTable::draw() {
   fitted_panel("filters", 0, [&] { draw_filters(); });
-  if (session_.list.rows().empty()) return empty_state(model::no_entry_fits);
+  if (session_.list.rows().empty()) return empty_state(app::no_entry_fits);
   take_keys();
   draw_rows();
   if (const auto row = std::exchange(to_toggle_, std::nullopt)) session_.list.toggle(*row);
@@ -117,7 +117,7 @@ void EntryTable::draw_header() {
     const bool is_sorted = column.key == settings.sort;
     const char* arrow = is_sorted ? (settings.is_reversed ? " ▴" : " ▾") : "";
     draw_cell({std::string(column.title) + arrow, is_sorted ? Tone::plain : Tone::dim},
-              index < 3 ? model::Column::Fit::left : model::Column::Fit::right);
+              index < 3 ? app::Column::Fit::left : app::Column::Fit::right);
     if (!as_link()) continue;
     settings.is_reversed = is_sorted && !settings.is_reversed;
     settings.sort = column.key;
@@ -154,7 +154,7 @@ void EntryTable::draw_row(size_t index) {
   text(cells[0].text, colour_of((entry ? *entry : (*session_.cache())[row.group->roots.front()]).kind));
   for (size_t i = 1; i < cells.size(); ++i) {
     ImGui::TableNextColumn();
-    draw_cell(cells.at(i), i == 1 ? model::Column::Fit::left : model::Column::Fit::right);
+    draw_cell(cells.at(i), i == 1 ? app::Column::Fit::left : app::Column::Fit::right);
   }
   ImGui::PopID();
 }
@@ -184,7 +184,7 @@ void EntryTable::draw_name(const EntryList::Row& row) {
 void EntryTable::click(size_t index) {
   const auto& rows = session_.list.rows();
   const ImGuiIO& io = ImGui::GetIO();
-  using enum model::Session::Selecting;
+  using enum app::Session::Selecting;
   if (!rows[index].entry) {
     to_toggle_ = rows[index];
   } else if (io.KeyShift) {

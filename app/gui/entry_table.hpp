@@ -1,13 +1,13 @@
 #pragma once
 
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
 // The list of entries with its search box and filters.
 class EntryTable {
  public:
-  explicit EntryTable(model::Session& session) : session_(session) {}
+  explicit EntryTable(app::Session& session) : session_(session) {}
   void draw();
 
  private:
@@ -15,13 +15,13 @@ class EntryTable {
   void draw_rows();
   void draw_header();
   void draw_row(size_t index);
-  void draw_name(const model::EntryList::Row& row);
+  void draw_name(const app::EntryList::Row& row);
   void click(size_t index);
   void take_keys();
 
-  model::Session& session_;
+  app::Session& session_;
 
-  std::optional<model::EntryList::Row> to_toggle_;  // Rows must not change while they are drawn.
+  std::optional<app::EntryList::Row> to_toggle_;  // Rows must not change while they are drawn.
 };
 
 }  // namespace kcache::gui

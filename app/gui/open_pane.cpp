@@ -10,10 +10,10 @@ namespace kcache::gui {
 bool OpenPane::draw() {
   line_input("A folder, archive, redis:// URL or trace; or drop one on the window", path_);
   if (std::exchange(listed_path_, path_) != path_ || ImGui::IsWindowAppearing()) {
-    places_ = model::places_to_open(session_, path_);
+    places_ = app::places_to_open(session_, path_);
     cursor_ = 0;
   }
-  const model::PaletteItem* chosen = choice_list(places_, cursor_, em(13));
+  const app::PaletteItem* chosen = choice_list(places_, cursor_, em(13));
   if (!chosen) return false;
   // While a path is typed, its first line opens it, and the others lead further down.
   if (!path_.empty() && chosen != places_.data() && is_folder(chosen->label)) {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "model/palette.hpp"
-#include "model/session.hpp"
+#include "session/palette.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
@@ -12,16 +12,16 @@ namespace kcache::gui {
 // the start screen, and the Open dialog.
 class OpenPane {
  public:
-  explicit OpenPane(model::Session& session) : session_(session) {}
+  explicit OpenPane(app::Session& session) : session_(session) {}
 
   // True when something was opened.
   bool draw();
 
  private:
-  model::Session& session_;
+  app::Session& session_;
   std::string path_;
   std::optional<std::string> listed_path_;
-  std::vector<model::PaletteItem> places_;
+  std::vector<app::PaletteItem> places_;
   int cursor_ = 0;
 };
 

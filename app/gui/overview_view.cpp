@@ -9,10 +9,10 @@ namespace kcache::gui {
 namespace {
 
 // Halves the tiles by size and the box along its longer side, which keeps them in order and roughly square.
-void draw_tiles(std::span<const model::SizeTile> tiles, ImVec2 from, ImVec2 to, std::optional<model::Link>& clicked) {
+void draw_tiles(std::span<const app::SizeTile> tiles, ImVec2 from, ImVec2 to, std::optional<app::Link>& clicked) {
   if (tiles.empty() || to.x - from.x < 3 || to.y - from.y < 3) return;
   if (tiles.size() > 1) {
-    const auto total = std::ranges::fold_left(tiles | std::views::transform(&model::SizeTile::bytes), 1.0, std::plus());
+    const auto total = std::ranges::fold_left(tiles | std::views::transform(&app::SizeTile::bytes), 1.0, std::plus());
     size_t count = 0;
     double part = 0;
     while (count == 0 || (count + 1 < tiles.size() && part + static_cast<double>(tiles[count].bytes) / 2 < total / 2))
@@ -25,12 +25,12 @@ void draw_tiles(std::span<const model::SizeTile> tiles, ImVec2 from, ImVec2 to, 
     draw_tiles(tiles.first(count), from, first_end, clicked);
     return draw_tiles(tiles.subspan(count), second_start, to, clicked);
   }
-  const model::SizeTile& tile = tiles.front();
+  const app::SizeTile& tile = tiles.front();
   const bool is_hovered = ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(from, to);
   const ImU32 colour = tile.file.empty() ? palette().dim : series_colour(std::hash<std::string>()(tile.file));
   ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x - 2, to.y - 2}, faded(colour, is_hovered ? 0.5F : 0.28F),
                                             em(0.2F));
-  const std::string name = model::Span(tile.name).text;
+  const std::string name = app::Span(tile.name).text;
   const float line = ImGui::GetTextLineHeight();
   if (to.y - from.y > line + em(0.3F))
     label_within({from.x + em(0.4F), from.y + em(0.15F)}, to.x - em(0.3F), name, palette().strong);
@@ -45,21 +45,21 @@ void draw_tiles(std::span<const model::SizeTile> tiles, ImVec2 from, ImVec2 to, 
 
 }  // namespace
 
-void draw_overview(model::Session& session) {
-  const model::Analysis& analysis = *session.analysis();
-  std::optional<model::Link> link;
+void draw_overview(app::Session& session) {
+  const app::Analysis& analysis = *session.analysis();
+  std::optional<app::Link> link;
   const auto draw_answers = [&] {
     title("What happened");
     if (const auto clicked = draw_page(analysis.answers)) link = clicked;
     ImGui::Spacing();
-    action_buttons(session, model::View::overview);
+    action_buttons(session, app::View::overview);
   };
   const auto draw_costs = [&] {
     title("What it cost");
     if (const auto clicked = draw_page(analysis.costs)) link = clicked;
     if (analysis.sizes.empty()) return;
     ImGui::Spacing();
-    text({"On disk, by file and function", model::Tone::dim});
+    text({"On disk, by file and function", app::Tone::dim});
     const ImVec2 from = ImGui::GetCursorScreenPos();
     const ImVec2 size{ImGui::GetContentRegionAvail().x, std::clamp(ImGui::GetContentRegionAvail().y, em(6), em(20))};
     ImGui::Dummy(size);

@@ -8,7 +8,7 @@
 namespace kcache::gui {
 namespace {
 
-using namespace model;
+using namespace app;
 
 class PageDrawer {
  public:

@@ -2,11 +2,11 @@
 
 #include <optional>
 
-#include "model/page.hpp"
+#include "report/page.hpp"
 
 namespace kcache::gui {
 
 // Gives the link that was clicked, if any.
-std::optional<model::Link> draw_page(const model::Page& page);
+std::optional<app::Link> draw_page(const app::Page& page);
 
 }  // namespace kcache::gui

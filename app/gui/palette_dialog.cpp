@@ -5,17 +5,17 @@
 #include "gui/page_view.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
-#include "model/notices.hpp"
+#include "session/notices.hpp"
 
 namespace kcache::gui {
 
-void PaletteDialog::draw(model::Session& session) {
-  const model::PaletteItem* chosen = nullptr;
+void PaletteDialog::draw(app::Session& session) {
+  const app::PaletteItem* chosen = nullptr;
   dialog("palette", "Do or go to", is_open_, [&] {
     const bool is_new = ImGui::IsWindowAppearing();
     if (is_new) query_.clear();
     if (line_input("Type a part of an action, a link, a run or an entry", query_) || is_new) {
-      items_ = model::palette_items(session, query_);
+      items_ = app::palette_items(session, query_);
       cursor_ = 0;
     }
     chosen = choice_list(items_, cursor_, std::min(em(22), ImGui::GetIO().DisplaySize.y - em(9)));
@@ -24,13 +24,13 @@ void PaletteDialog::draw(model::Session& session) {
   if (chosen) chosen->run(session);
 }
 
-void draw_prompt_dialog(model::Session& session) {
+void draw_prompt_dialog(app::Session& session) {
   bool is_open = session.prompt.has_value();
   bool is_accepted = false;
   dialog("prompt", session.prompt ? session.prompt->title : "", is_open, [&] {
     if (!session.prompt) return;
     line_input("", session.prompt->text);
-    wrapped_text({session.prompt->hint, model::Tone::dim});
+    wrapped_text({session.prompt->hint, app::Tone::dim});
     is_accepted = ImGui::Button("Go") || (ImGui::IsKeyPressed(ImGuiKey_Enter, false) && !ImGui::IsWindowAppearing());
     if (is_accepted) is_open = false;
   });
@@ -38,9 +38,9 @@ void draw_prompt_dialog(model::Session& session) {
   if (!is_open) session.prompt.reset();
 }
 
-void draw_help_dialog(model::Session& session) {
+void draw_help_dialog(app::Session& session) {
   dialog("help", "Keys", session.shows_help, [&] {
-    panel("keys", {0, ImGui::GetIO().DisplaySize.y - em(8)}, 0, [&] { draw_page(model::help_page(session)); });
+    panel("keys", {0, ImGui::GetIO().DisplaySize.y - em(8)}, 0, [&] { draw_page(app::help_page(session)); });
   });
 }
 

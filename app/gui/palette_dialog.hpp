@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/palette.hpp"
-#include "model/session.hpp"
+#include "session/palette.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
@@ -9,17 +9,17 @@ namespace kcache::gui {
 class PaletteDialog {
  public:
   void open() { is_open_ = true; }
-  void draw(model::Session& session);
+  void draw(app::Session& session);
 
  private:
   bool is_open_ = false;
   std::string query_;
-  std::vector<model::PaletteItem> items_;
+  std::vector<app::PaletteItem> items_;
   int cursor_ = 0;
 };
 
 // The line of text that an action asks for, and the help.
-void draw_prompt_dialog(model::Session& session);
-void draw_help_dialog(model::Session& session);
+void draw_prompt_dialog(app::Session& session);
+void draw_help_dialog(app::Session& session);
 
 }  // namespace kcache::gui

@@ -12,7 +12,7 @@ namespace {
 bool labelled_input(const char* label, const char* hint, std::string& value) {
   ImGui::BeginGroup();
   ImGui::AlignTextToFramePadding();
-  text({label, model::Tone::dim});
+  text({label, app::Tone::dim});
   ImGui::SetNextItemWidth(em(10));
   ImGui::PushID(label);
   const bool is_edited = ImGui::InputTextWithHint("##value", hint, &value);
@@ -21,14 +21,14 @@ bool labelled_input(const char* label, const char* hint, std::string& value) {
   return is_edited;
 }
 
-bool draw_prune_form(model::PruneForm& form) {
+bool draw_prune_form(app::PruneForm& form) {
   bool is_edited = false;
-  for (const model::PruneField& field : model::prune_fields) {
+  for (const app::PruneField& field : app::prune_fields) {
     is_edited |= labelled_input(field.label, field.hint, form.*field.text);
     ImGui::SameLine();
   }
   ImGui::NewLine();
-  for (const auto& [label, is_on] : model::prune_switches) {
+  for (const auto& [label, is_on] : app::prune_switches) {
     is_edited |= ImGui::Checkbox(label, &(form.*is_on));
     ImGui::SameLine(0, em());
   }
@@ -39,8 +39,8 @@ bool draw_prune_form(model::PruneForm& form) {
 
 }  // namespace
 
-void draw_plan_dialog(model::Session& session) {
-  model::Upkeep& upkeep = session.upkeep;
+void draw_plan_dialog(app::Session& session) {
+  app::Upkeep& upkeep = session.upkeep;
   bool is_open = upkeep.proposal.has_value();
   const std::string verb = upkeep.proposal ? upkeep.proposal->verb : "";
   dialog("plan", verb, is_open, [&] {

@@ -9,7 +9,7 @@
 
 namespace kcache::gui {
 
-using model::Tone;
+using app::Tone;
 
 void ProblemsView::draw() {
   split(
@@ -18,11 +18,11 @@ void ProblemsView::draw() {
 }
 
 void ProblemsView::draw_problems() {
-  if (!session_.cache()) return empty_state(model::no_cache_for_problems);
-  std::optional<model::Link> link;
+  if (!session_.cache()) return empty_state(app::no_cache_for_problems);
+  std::optional<app::Link> link;
   panel("list", {0, 0}, 0, [&] {
     title("In this cache");
-    action_buttons(session_, model::View::problems);
+    action_buttons(session_, app::View::problems);
     ImGui::Spacing();
     if (session_.doctor.problems) link = draw_page(*session_.doctor.problems);
   });

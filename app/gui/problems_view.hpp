@@ -2,21 +2,21 @@
 
 #include <string>
 
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
 // The cache's failed and damaged entries, beside a box that explains a pasted log.
 class ProblemsView {
  public:
-  explicit ProblemsView(model::Session& session) : session_(session) {}
+  explicit ProblemsView(app::Session& session) : session_(session) {}
   void draw();
 
  private:
   void draw_problems();
   void draw_log();
 
-  model::Session& session_;
+  app::Session& session_;
   std::string log_;
 };
 

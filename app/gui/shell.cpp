@@ -10,16 +10,16 @@
 #include "gui/plan_dialog.hpp"
 #include "gui/timeline_view.hpp"
 #include "gui/widgets.hpp"
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 #include "sys/process.hpp"
 
 namespace kcache::gui {
 
-using model::Span;
-using model::Tone;
-using model::View;
+using app::Span;
+using app::Tone;
+using app::View;
 
-Shell::Shell(model::Session& session) : session_(session), entries_(session), source_(session), open_pane_(session) {
+Shell::Shell(app::Session& session) : session_(session), entries_(session), source_(session), open_pane_(session) {
   ImGuiIO& io = ImGui::GetIO();
   io.IniFilename = nullptr;
   io.ConfigInputTextCursorBlink = false;  // A blinking cursor would keep the window awake.
@@ -87,7 +87,7 @@ void Shell::draw_top_bar() {
   if (button("‹", session_.can_go_back() ? "" : "Back")) session_.go_back();
   ImGui::SameLine(0, em(0.15F));
   if (button("›", session_.can_go_forward() ? "" : "Forward")) session_.go_forward();
-  for (const auto [index, name] : std::views::enumerate(model::view_names)) {
+  for (const auto [index, name] : std::views::enumerate(app::view_names)) {
     std::string label(name);
     label.front() = static_cast<char>(std::toupper(label.front()));
     ImGui::SameLine(0, em(index == 0 ? 1.2F : 0.2F));
@@ -118,7 +118,7 @@ void Shell::draw_top_bar() {
 
 void Shell::draw_view() {
   if (session_.comparison) return comparison_.draw(session_);
-  if (const auto notice = model::why_empty(session_, session_.view))
+  if (const auto notice = app::why_empty(session_, session_.view))
     return session_.cache() || session_.tasks.running("scan") ? empty_state(*notice) : draw_start_screen();
   switch (session_.view) {
     case View::overview: return draw_overview(session_);
@@ -150,12 +150,12 @@ void Shell::draw_status_bar() {
       {ImGui::GetStyle().WindowPadding.x, ImGui::GetCursorPosY() - ImGui::GetStyle().ItemSpacing.y / 2});
   ImGui::AlignTextToFramePadding();
   if (session_.cache()) {
-    for (const Span& span : model::headline(session_.stats())) {
+    for (const Span& span : app::headline(session_.stats())) {
       text(span.tone == Tone::plain ? Span(span.text, Tone::dim) : span);
       ImGui::SameLine();
     }
   }
-  for (model::Tasks::Task& task : session_.tasks.all()) {
+  for (app::Tasks::Task& task : session_.tasks.all()) {
     if (task.title.empty()) continue;
     const size_t done = task.done;
     const size_t total = task.total;

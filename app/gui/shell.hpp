@@ -13,7 +13,7 @@ namespace kcache::gui {
 // Everything inside the window: tabs, the current view and the status line. It needs ImGui, and no display.
 class Shell {
  public:
-  explicit Shell(model::Session& session);
+  explicit Shell(app::Session& session);
 
   // Call before each frame. `scale` is the monitor's; the user's zoom multiplies it.
   void prepare(float scale);
@@ -27,7 +27,7 @@ class Shell {
   void draw_status_bar();
   void draw_dialogs();
 
-  model::Session& session_;
+  app::Session& session_;
   EntriesView entries_;
   SourceView source_;
   ProblemsView problems_{session_};

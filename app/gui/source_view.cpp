@@ -3,12 +3,12 @@
 #include "gui/action_widgets.hpp"
 #include "gui/page_view.hpp"
 #include "gui/widgets.hpp"
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 
 namespace kcache::gui {
 
-using model::Span;
-using model::Tone;
+using app::Span;
+using app::Tone;
 
 void SourceView::draw() {
   take_keys();
@@ -25,7 +25,7 @@ void SourceView::draw() {
 
 // Up and down go from mark to mark, or from line to line; left and right go through what the line made.
 void SourceView::take_keys() {
-  model::SourceLink& source = session_.source;
+  app::SourceLink& source = session_.source;
   if (is_pressed(ImGuiKey_Tab)) keys_move_in_model_ = !keys_move_in_model_;
   const ImVec2 step = arrow_step();
   const auto rows = static_cast<int>(step.y) + 20 * (static_cast<int>(is_pressed(ImGuiKey_PageDown)) -
@@ -55,15 +55,15 @@ void SourceView::draw_model() {
   if (!session_.source.file()) return empty_state({"No model", session_.source.model_notice().text});
   fitted_panel("header", palette().panel, [&] { draw_file_menu(); });
 
-  const model::ModelFile& file = *session_.source.file();  // NOLINT(*-optional-access): the menu only ever replaces it.
+  const app::ModelFile& file = *session_.source.file();  // NOLINT(*-optional-access): the menu only ever replaces it.
   const auto margin = [&](int line) { return session_.source.mark_of(line); };
   if (const auto line = model_code_.draw(file.code, session_.source.model_highlight(), margin))
     session_.follow(session_.source.link_of(*line));
 }
 
 void SourceView::draw_file_menu() {
-  model::SourceLink& source = session_.source;
-  const model::ModelFile& file = *source.file();  // NOLINT(*-optional-access): the caller checked.
+  app::SourceLink& source = session_.source;
+  const app::ModelFile& file = *source.file();  // NOLINT(*-optional-access): the caller checked.
   std::string chosen;
   ImGui::SetNextItemWidth(-FLT_MIN);
   if (ImGui::BeginCombo("##file", replace_all(Span(file.path).text, "##", "#\u200a#").c_str(),
@@ -81,15 +81,15 @@ void SourceView::draw_file_menu() {
 }
 
 void SourceView::draw_generated() {
-  const model::Inspection* inspection = session_.inspection();
-  const std::optional<model::Notice> notice = model::why_no_code(session_);
-  if (!inspection) return empty_state(notice.value_or(model::Notice()));
+  const app::Inspection* inspection = session_.inspection();
+  const std::optional<app::Notice> notice = app::why_no_code(session_);
+  if (!inspection) return empty_state(notice.value_or(app::Notice()));
 
   fitted_panel("header", palette().panel, [&] {
-    draw_page(model::title_page(*inspection->detail.entry));
+    draw_page(app::title_page(*inspection->detail.entry));
     const std::string& why_unknown = inspection->detail.provenance.why_unknown;
     if (!why_unknown.empty()) wrapped_text({why_unknown, Tone::dim});
-    action_buttons(session_, model::View::source);
+    action_buttons(session_, app::View::source);
     draw_made_entries();
   });
   if (notice) return empty_state(*notice);

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "gui/code_view.hpp"
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 namespace kcache::gui {
 
 // The user's model beside the generated code. A click on either side lights the other.
 class SourceView {
  public:
-  explicit SourceView(model::Session& session) : session_(session) {}
+  explicit SourceView(app::Session& session) : session_(session) {}
   void draw();
 
  private:
@@ -19,7 +19,7 @@ class SourceView {
   void draw_stages();
   void take_keys();
 
-  model::Session& session_;
+  app::Session& session_;
   CodeView model_code_;
   CodeView generated_code_;
   std::vector<CodeView> stage_code_;

@@ -118,18 +118,18 @@ void apply_theme(bool is_light, float scale) {
 
 const Palette& palette() { return *current_palette; }
 
-ImU32 colour_of(model::Tone tone) {
+ImU32 colour_of(app::Tone tone) {
   const Palette& p = palette();
   return std::array{p.text, p.dim, p.strong, p.accent, p.good, p.warn, p.bad, p.text}.at(std::to_underlying(tone));
 }
 
 ImU32 colour_of(Kind kind) {
-  const auto syntax = [](model::Syntax which) { return palette().syntax.at(std::to_underlying(which)); };
-  if (is_kernel(kind)) return syntax(model::Syntax::string);
-  if (kind == Kind::graph || kind == Kind::aoti) return syntax(model::Syntax::keyword);
-  if (kind == Kind::wrapper) return syntax(model::Syntax::function);
-  if (kind == Kind::autotune) return syntax(model::Syntax::number);
-  return kind == Kind::triton_build ? syntax(model::Syntax::type) : palette().dim;
+  const auto syntax = [](app::Syntax which) { return palette().syntax.at(std::to_underlying(which)); };
+  if (is_kernel(kind)) return syntax(app::Syntax::string);
+  if (kind == Kind::graph || kind == Kind::aoti) return syntax(app::Syntax::keyword);
+  if (kind == Kind::wrapper) return syntax(app::Syntax::function);
+  if (kind == Kind::autotune) return syntax(app::Syntax::number);
+  return kind == Kind::triton_build ? syntax(app::Syntax::type) : palette().dim;
 }
 
 ImU32 series_colour(size_t index) {

@@ -5,15 +5,15 @@
 #include <array>
 
 #include "cache/entry.hpp"
-#include "model/code.hpp"
-#include "model/page.hpp"
+#include "report/code.hpp"
+#include "report/page.hpp"
 
 namespace kcache::gui {
 
 // Colour carries meaning on a quiet background, and lives here rather than in the views.
 struct Palette {
   ImU32 background, panel, raised, border, text, strong, dim, accent, good, warn, bad, selection, lit;
-  std::array<ImU32, 8> syntax;  // By model::Syntax.
+  std::array<ImU32, 8> syntax;  // By app::Syntax.
 };
 
 struct Fonts {
@@ -29,7 +29,7 @@ void load_fonts();
 void apply_theme(bool is_light, float scale);
 [[nodiscard]] const Palette& palette();
 
-[[nodiscard]] ImU32 colour_of(model::Tone tone);
+[[nodiscard]] ImU32 colour_of(app::Tone tone);
 [[nodiscard]] ImU32 colour_of(Kind kind);
 [[nodiscard]] ImU32 series_colour(size_t index);  // For things that only need telling apart.
 [[nodiscard]] ImU32 faded(ImU32 colour, float alpha);

@@ -4,7 +4,7 @@
 #include "gui/page_view.hpp"
 #include "gui/theme.hpp"
 #include "gui/widgets.hpp"
-#include "model/cells.hpp"
+#include "report/cells.hpp"
 
 namespace kcache::gui {
 namespace {
@@ -15,7 +15,7 @@ ImU32 colour_of_phase(Phase phase) {
 
 class FlameChart {
  public:
-  explicit FlameChart(model::TimelineState& timeline)
+  explicit FlameChart(app::TimelineState& timeline)
       : timeline_(timeline),
         left_(ImGui::GetCursorScreenPos().x + em(6.5F)),
         width_(std::max(1.0F, ImGui::GetContentRegionAvail().x - em(7.5F))) {}
@@ -36,7 +36,7 @@ class FlameChart {
     const ImVec2 origin = ImGui::GetCursorScreenPos();
     const float height = std::round(em(1.45F));
     float top = origin.y;
-    for (const model::TimelineState::Lane& lane : timeline_.lanes()) {
+    for (const app::TimelineState::Lane& lane : timeline_.lanes()) {
       if (lane.is_first) top += em(0.5F);
       if (lane.is_first)
         label_within({origin.x + em(0.7F), top + em(0.2F)}, left_, lane.track->title, palette().strong);
@@ -55,7 +55,7 @@ class FlameChart {
     return left_ + width_ * static_cast<float>(std::clamp((time - window.start) / window.length(), 0.0, 1.0));
   }
 
-  void draw_lane(const model::TimelineState::Lane& lane, float top, float height) {
+  void draw_lane(const app::TimelineState::Lane& lane, float top, float height) {
     float drawn_to = 0;
     for (const Timeline::Bar& bar : timeline_.in_sight(*lane.row)) {
       const ImVec2 from{x_at(bar.start), top};
@@ -68,12 +68,12 @@ class FlameChart {
       if (is_hovered) hovered_ = {lane.track, &bar};
 
       const ImU32 colour =
-          bar.phase ? colour_of_phase(*bar.phase) : colour_of(model::outcome_cell(outcome_name(*bar.compile)).tone);
+          bar.phase ? colour_of_phase(*bar.phase) : colour_of(app::outcome_cell(outcome_name(*bar.compile)).tone);
       ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(colour, is_hovered ? 0.62F : 0.42F));
       if (!bar.phase) ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x, from.y + em(0.15F)}, colour);
       if (is_selected) ImGui::GetWindowDrawList()->AddRect(from, to, palette().strong, 0, 0, em(0.11F));
       if (to.x - from.x > em(2))
-        label_within({from.x + em(0.3F), top + em(0.2F)}, to.x - 2, model::bar_label(bar), palette().strong);
+        label_within({from.x + em(0.3F), top + em(0.2F)}, to.x - 2, app::bar_label(bar), palette().strong);
     }
   }
 
@@ -90,12 +90,12 @@ class FlameChart {
     if (io.MouseWheelH != 0) timeline_.pan(per_pixel * -em(4) * io.MouseWheelH);
     const auto [track, bar] = hovered_;
     if (!bar) return;
-    show_tooltip(fmt::format("{}: {}", model::bar_label(*bar), format_duration(bar->length())));
+    show_tooltip(fmt::format("{}: {}", app::bar_label(*bar), format_duration(bar->length())));
     if (ImGui::IsItemDeactivated() && io.MouseDragMaxDistanceSqr[0] < 25) timeline_.select(*track, *bar);
     if (ImGui::IsMouseDoubleClicked(ImGuiMouseButton_Left)) timeline_.zoom_to_selection();
   }
 
-  model::TimelineState& timeline_;
+  app::TimelineState& timeline_;
   float left_;
   float width_;
   std::pair<const Timeline::Track*, const Timeline::Bar*> hovered_;
@@ -105,7 +105,7 @@ void draw_legend() {
   const auto entry = [](std::string_view name, ImU32 colour) {
     text("■", colour);
     ImGui::SameLine(0, em(0.3F));
-    text({name, model::Tone::dim});
+    text({name, app::Tone::dim});
   };
   for (const auto [index, name] :
        std::views::enumerate(phase_names) | std::views::take(std::to_underlying(Phase::fingerprint)))
@@ -115,9 +115,9 @@ void draw_legend() {
 
 }  // namespace
 
-void draw_timeline(model::Session& session) {
-  model::TimelineState& timeline = session.timeline;
-  std::optional<model::Link> link;
+void draw_timeline(app::Session& session) {
+  app::TimelineState& timeline = session.timeline;
+  std::optional<app::Link> link;
   if (const ImVec2 step = arrow_step(); step.x != 0)
     timeline.step_along(static_cast<int>(step.x));
   else if (step.y != 0)
@@ -126,9 +126,9 @@ void draw_timeline(model::Session& session) {
 
   const auto draw_chart = [&] {
     fitted_panel("bar", 0, [&] {
-      action_buttons(session, model::View::timeline);
+      action_buttons(session, app::View::timeline);
       ImGui::SameLine(0, em());
-      fitted_text({session.analysis()->run->title() + "  ·  The wheel zooms, and dragging pans.", model::Tone::dim});
+      fitted_text({session.analysis()->run->title() + "  ·  The wheel zooms, and dragging pans.", app::Tone::dim});
     });
     FlameChart chart(timeline);
     chart.draw_ruler();

@@ -9,7 +9,7 @@
 
 namespace kcache::gui {
 
-using model::Tone;
+using app::Tone;
 
 void ToolchainView::draw() {
   split(
@@ -19,7 +19,7 @@ void ToolchainView::draw() {
 }
 
 void ToolchainView::draw_probes() {
-  model::Doctor& doctor = session_.doctor;
+  app::Doctor& doctor = session_.doctor;
   title("Will compiles work on this machine?");
   ImGui::AlignTextToFramePadding();
   text({"Python", Tone::dim});
@@ -28,10 +28,10 @@ void ToolchainView::draw_probes() {
   if (ImGui::InputText("##python", &session_.python, ImGuiInputTextFlags_EnterReturnsTrue) || !doctor.has_probed())
     doctor.run_probes({.cache = session_.folder_to_write(), .python = session_.python});
   ImGui::SameLine();
-  action_buttons(session_, model::View::toolchain);
+  action_buttons(session_, app::View::toolchain);
   ImGui::Spacing();
   if (doctor.toolchain) draw_page(*doctor.toolchain);
-  if (const auto notice = model::why_no_probes(session_)) empty_state(*notice);
+  if (const auto notice = app::why_no_probes(session_)) empty_state(*notice);
 }
 
 void ToolchainView::draw_trial() {
@@ -45,7 +45,7 @@ void ToolchainView::draw_trial() {
   if (!button("Compile and load", source_.empty() ? "Name a source first." : session_.why_busy())) return;
   session_.start_activity(
       "Compile", [cache = session_.folder_to_write(), source = source_, symbol = symbol_, python = session_.python](
-                     const Monitor& monitor) { return model::try_source(cache, source, symbol, python, monitor); });
+                     const Monitor& monitor) { return app::try_source(cache, source, symbol, python, monitor); });
 }
 
 }  // namespace kcache::gui

@@ -7,8 +7,8 @@
 
 namespace kcache::gui {
 
-using model::Span;
-using model::Tone;
+using app::Span;
+using app::Tone;
 
 ScopedFont::ScopedFont(Tone tone, float size) {
   constexpr float code_size = 0.85F;  // The monospaced face is much larger to the eye.
@@ -66,8 +66,8 @@ void label_within(ImVec2 position, float right_edge, std::string_view label, ImU
   ImGui::PopStyleColor();
 }
 
-void draw_cell(const Span& cell, model::Column::Fit fit) {
-  if (!cell.bar) return fit == model::Column::Fit::right ? right_aligned(cell) : fitted_text(cell);
+void draw_cell(const Span& cell, app::Column::Fit fit) {
+  if (!cell.bar) return fit == app::Column::Fit::right ? right_aligned(cell) : fitted_text(cell);
   const ImVec2 from{ImGui::GetCursorScreenPos().x, ImGui::GetCursorScreenPos().y + em(0.22F)};
   const float width = ImGui::GetContentRegionAvail().x;
   ImGui::Dummy({width, ImGui::GetTextLineHeight()});
@@ -131,7 +131,7 @@ bool toggle_button(const char* label, bool is_on) {
   return is_clicked;
 }
 
-void empty_state(const model::Notice& notice) {
+void empty_state(const app::Notice& notice) {
   const ImVec2 room = ImGui::GetContentRegionAvail();
   const float width = std::min(em(26), room.x - em(2));
   ImGui::SetCursorPos(
@@ -155,11 +155,11 @@ bool text_choice(const Span& span, bool is_chosen, std::string_view id) {
   return is_clicked;
 }
 
-const model::PaletteItem* choice_list(std::span<const model::PaletteItem> items, int& cursor, float height) {
+const app::PaletteItem* choice_list(std::span<const app::PaletteItem> items, int& cursor, float height) {
   const int step = static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_DownArrow)) -
                    static_cast<int>(ImGui::IsKeyPressed(ImGuiKey_UpArrow));
   cursor = std::clamp(cursor + step, 0, std::max(static_cast<int>(items.size()) - 1, 0));
-  const model::PaletteItem* chosen =
+  const app::PaletteItem* chosen =
       ImGui::IsKeyPressed(ImGuiKey_Enter, false) && !items.empty() ? &items[cursor] : nullptr;
   panel("items", {0, height}, 0, [&] {
     if (items.empty()) text({"Nothing fits.", Tone::dim});

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "gui/theme.hpp"
-#include "model/notices.hpp"
-#include "model/page.hpp"
-#include "model/palette.hpp"
+#include "session/notices.hpp"
+#include "report/page.hpp"
+#include "session/palette.hpp"
 
 // The window's small vocabulary. Text from a cache is never a format string or a label, so `%` and `##` mean nothing.
 
@@ -16,7 +16,7 @@ namespace kcache::gui {
 
 class ScopedFont {
  public:
-  explicit ScopedFont(model::Tone tone, float size = 1);
+  explicit ScopedFont(app::Tone tone, float size = 1);
   ScopedFont(const ScopedFont&) = delete;
   ScopedFont& operator=(const ScopedFont&) = delete;
   ~ScopedFont() { ImGui::PopFont(); }
@@ -25,17 +25,17 @@ class ScopedFont {
 [[nodiscard]] float text_width(std::string_view text);
 
 void text(std::string_view text, ImU32 colour);
-void text(const model::Span& span);
-void wrapped_text(const model::Span& span);
-void right_aligned(const model::Span& span);
+void text(const app::Span& span);
+void wrapped_text(const app::Span& span);
+void right_aligned(const app::Span& span);
 
 // Cut with an ellipsis where it does not fit, with the whole in a tooltip.
-void fitted_text(const model::Span& span, float room_left_after = 0);
+void fitted_text(const app::Span& span, float room_left_after = 0);
 
 // Printable text at a place of the screen, cut at `right_edge`. It takes no room in the layout.
 void label_within(ImVec2 position, float right_edge, std::string_view text, ImU32 colour);
 // Aligned as its column is, or a bar that fills it.
-void draw_cell(const model::Span& cell, model::Column::Fit fit);
+void draw_cell(const app::Span& cell, app::Column::Fit fit);
 
 void tooltip(std::string_view text);  // For the last item.
 void show_tooltip(std::string_view text);
@@ -55,13 +55,13 @@ void title(std::string_view text);
 bool toggle_button(const char* label, bool is_on);
 
 // What an empty pane says, in its middle.
-void empty_state(const model::Notice& notice);
+void empty_state(const app::Notice& notice);
 
 // A row of a list. `id` tells it from others with the same text.
-bool text_choice(const model::Span& span, bool is_chosen, std::string_view id = {});
+bool text_choice(const app::Span& span, bool is_chosen, std::string_view id = {});
 
 // A list under a text box, in which the arrows move. Gives what was clicked, or chosen with Enter.
-const model::PaletteItem* choice_list(std::span<const model::PaletteItem> items, int& cursor, float height);
+const app::PaletteItem* choice_list(std::span<const app::PaletteItem> items, int& cursor, float height);
 
 // A padded region with a background: of a given size, or as high as its content.
 void panel(const char* id, ImVec2 size, ImU32 background, const std::function<void()>& draw, ImGuiChildFlags flags = 0);

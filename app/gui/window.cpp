@@ -26,7 +26,7 @@ Error window_error(std::string_view what) {
 // GLFW, one OpenGL window, and ImGui on top.
 class Window {
  public:
-  explicit Window(const model::WindowOptions& options) : chosen_scale_(options.scale) {
+  explicit Window(const app::WindowOptions& options) : chosen_scale_(options.scale) {
     const bool is_screenshot = !options.screenshot.empty();
     const bool is_headless =
         is_screenshot && !environment_variable("DISPLAY") && !environment_variable("WAYLAND_DISPLAY");
@@ -106,7 +106,7 @@ class Window {
   GLFWwindow* handle_ = nullptr;
 };
 
-void take_screenshot(const Window& window, Shell& shell, model::Session& session, const fs::path& path) {
+void take_screenshot(const Window& window, Shell& shell, app::Session& session, const fs::path& path) {
   for (int frame = 0; frame < 2 * frames_to_settle; ++frame) {
     while (!session.tasks.idle()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(5));
@@ -114,11 +114,11 @@ void take_screenshot(const Window& window, Shell& shell, model::Session& session
     }
     window.draw(shell);
   }
-  if (session.status.tone == model::Tone::bad) throw Error(session.status.text);
+  if (session.status.tone == app::Tone::bad) throw Error(session.status.text);
   window.save(path);
 }
 
-void interact(Window& window, Shell& shell, model::Session& session) {
+void interact(Window& window, Shell& shell, app::Session& session) {
   for (int frames_left = frames_to_settle; !window.is_closed(); --frames_left) {
     if (frames_left > 0 || ImGui::IsAnyMouseDown()) {
       glfwPollEvents();
@@ -137,12 +137,12 @@ void interact(Window& window, Shell& shell, model::Session& session) {
 
 }  // namespace
 
-void run_window(const model::Launch& launch, const model::WindowOptions& options) {
-  model::check_launch(launch);
+void run_window(const app::Launch& launch, const app::WindowOptions& options) {
+  app::check_launch(launch);
   Window window(options);
   // A screenshot looks the same for everyone.
-  model::Session session(launch, glfwPostEmptyEvent,
-                         options.screenshot.empty() ? model::Settings::load() : model::Settings());
+  app::Session session(launch, glfwPostEmptyEvent,
+                         options.screenshot.empty() ? app::Settings::load() : app::Settings());
   session.settings.is_light = options.is_light.value_or(session.settings.is_light);
   Shell shell(session);
   if (!options.screenshot.empty()) return take_screenshot(window, shell, session, options.screenshot);

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "model/launch.hpp"
+#include "session/launch.hpp"
 
 namespace kcache::gui {
 
 // Returns when the window is closed, or the screenshot is written. Throws when there is no display.
-void run_window(const model::Launch& launch, const model::WindowOptions& options);
+void run_window(const app::Launch& launch, const app::WindowOptions& options);
 
 }  // namespace kcache::gui

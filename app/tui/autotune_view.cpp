@@ -1,4 +1,4 @@
-#include "model/tuning_pages.hpp"
+#include "report/tuning_pages.hpp"
 #include "tui/view.hpp"
 
 namespace kcache::tui {
@@ -6,17 +6,17 @@ namespace {
 
 class AutotuneView : public View {
  public:
-  explicit AutotuneView(model::Session& session) : View(session), choices_(session), plot_(session) { pane_count = 3; }
+  explicit AutotuneView(app::Session& session) : View(session), choices_(session), plot_(session) { pane_count = 3; }
 
   void draw(Canvas& canvas, Area area) override {
-    model::AutotuneState& state = session.autotune;
+    app::AutotuneState& state = session.autotune;
     const auto count = static_cast<int>(state.tables().size());
     Area list = area.take_top(1 + std::min(count, std::max(area.height / 6, 2)));
     canvas.title(list, format_count(count, "timing table"), focus == 0);
     if (std::cmp_not_equal(tables_.cursor(), state.chosen())) tables_.move_to(static_cast<int>(state.chosen()));
     const auto draw_row = [&](Area row, int index) {
       const Area whole = row;
-      for (const model::Span& span : model::table_label(state.tables()[index])) {
+      for (const app::Span& span : app::table_label(state.tables()[index])) {
         row.take_left(1);
         canvas.put(row, span);
       }
@@ -24,14 +24,14 @@ class AutotuneView : public View {
     };
     tables_.draw(canvas, list, count, draw_row, [this](int index, bool) { session.autotune.choose(index); });
 
-    const model::Page plot = state.plot_page();
+    const app::Page plot = state.plot_page();
     const int plot_height = std::min(static_cast<int>(state.plot_series().size()) + 2, area.height / 3);
     pane_count = state.plotted().empty() ? 2 : 3;
     const Area for_choices = pane_count == 2
                                  ? area
                                  : (area.width >= wide_width + 20 ? canvas.take_column(area, area.width - 46)
                                                                   : area.take_top(area.height - plot_height));
-    model::Page choices = state.verdict();
+    app::Page choices = state.verdict();
     choices.table(state.rows());
     choices_.draw(canvas, for_choices, choices, fmt::format("Choices of table {}", state.chosen() + 1), focus == 1);
     if (pane_count == 3) plot_.draw(canvas, area, plot, "Time against " + state.plotted(), focus == 2);
@@ -55,6 +55,6 @@ class AutotuneView : public View {
 
 }  // namespace
 
-std::unique_ptr<View> make_autotune(model::Session& session) { return std::make_unique<AutotuneView>(session); }
+std::unique_ptr<View> make_autotune(app::Session& session) { return std::make_unique<AutotuneView>(session); }
 
 }  // namespace kcache::tui

@@ -4,7 +4,7 @@
 
 #include <ranges>
 
-#include "model/page_text.hpp"
+#include "report/page_text.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache::tui {
@@ -35,7 +35,7 @@ Area Area::take_right(int columns) {
   return {x + width, y, columns, height};
 }
 
-Style style_of(model::Tone tone) {
+Style style_of(app::Tone tone) {
   using ftxui::Color;
   const std::array<Style, 8> styles{{{},
                                      {.is_dim = true},
@@ -71,11 +71,11 @@ Area Canvas::put(Area& row, std::string_view text, const Style& style) {
   return taken;
 }
 
-void Canvas::put_fitted(Area row, const model::Span& span) {
+void Canvas::put_fitted(Area row, const app::Span& span) {
   put(row, shorten(span.text, std::max(row.width, 1)), style_of(span.tone));
 }
 
-void Canvas::put_right(Area row, const model::Span& span) {
+void Canvas::put_right(Area row, const app::Span& span) {
   put_fitted(row.take_right(static_cast<int>(display_width(span.text))), span);
 }
 
@@ -138,16 +138,16 @@ Area Canvas::dialog(std::string_view heading, int width, int height) {
   return box;
 }
 
-void Canvas::notice(Area area, const model::Notice& notice) {
-  model::Page page;
+void Canvas::notice(Area area, const app::Notice& notice) {
+  app::Page page;
   page.heading(notice.title);
   page.note(notice.explanation);
   area.take_left(std::max(1, (area.width - 60) / 2));
-  const auto lines = model::page_text(page, std::clamp(area.width - 1, 1, 60));
+  const auto lines = app::page_text(page, std::clamp(area.width - 1, 1, 60));
   area.take_top((area.height - static_cast<int>(lines.size())) / 3);
-  for (const model::TextLine& line : lines) {
+  for (const app::TextLine& line : lines) {
     Area row = area.take_top(1);
-    for (const model::Span& span : line.spans) put(row, span);
+    for (const app::Span& span : line.spans) put(row, span);
   }
 }
 

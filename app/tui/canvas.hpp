@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "model/notices.hpp"
-#include "model/page.hpp"
+#include "session/notices.hpp"
+#include "report/page.hpp"
 
 namespace kcache::tui {
 
@@ -34,7 +34,7 @@ struct Style {
   bool is_inverted = false;
   bool is_underlined = false;
 };
-[[nodiscard]] Style style_of(model::Tone tone);
+[[nodiscard]] Style style_of(app::Tone tone);
 
 // What the mouse does where, as of the last frame. What was drawn last comes first.
 class MouseMap {
@@ -59,9 +59,9 @@ class Canvas {
 
   // These write at the left of `row`, and give the part that they took from it.
   Area put(Area& row, std::string_view text, const Style& style = {});
-  Area put(Area& row, const model::Span& span) { return put(row, span.text, style_of(span.tone)); }
-  void put_fitted(Area row, const model::Span& span);  // With an ellipsis where it is cut.
-  void put_right(Area row, const model::Span& span);
+  Area put(Area& row, const app::Span& span) { return put(row, span.text, style_of(span.tone)); }
+  void put_fitted(Area row, const app::Span& span);  // With an ellipsis where it is cut.
+  void put_right(Area row, const app::Span& span);
 
   void fill(const Area& area, std::string_view glyph, const Style& style = {});
   // The cursor: inverted where the keys go, and underlined elsewhere.
@@ -73,7 +73,7 @@ class Canvas {
   Area take_column(Area& area, int columns);
   // A framed box in the middle, which hides what is under it from the mouse. Gives its inside.
   Area dialog(std::string_view title, int width, int height);
-  void notice(Area area, const model::Notice& notice);
+  void notice(Area area, const app::Notice& notice);
 
   MouseMap& mouse;
 

@@ -6,7 +6,7 @@
 
 namespace kcache::tui {
 
-using model::Tone;
+using app::Tone;
 
 void Dialogs::open_palette() { has_palette_ = true; }
 
@@ -14,7 +14,7 @@ bool Dialogs::is_open() const { return takes_text() || session_.upkeep.proposal 
 
 void Dialogs::draw(Canvas& canvas) {
   if (session_.shows_help)
-    page_.draw_content(canvas, canvas.dialog("Keys · Esc closes", 100, 60), model::help_page(session_), true);
+    page_.draw_content(canvas, canvas.dialog("Keys · Esc closes", 100, 60), app::help_page(session_), true);
   if (session_.upkeep.proposal) draw_plan(canvas, *session_.upkeep.proposal);
   if (has_palette_ || session_.is_opening) draw_choices(canvas);
   if (session_.prompt) draw_prompt(canvas, *session_.prompt);
@@ -34,23 +34,23 @@ void Dialogs::take(const Key& key) {
   }
 }
 
-void Dialogs::draw_prompt(Canvas& canvas, const model::Prompt& prompt) const {
+void Dialogs::draw_prompt(Canvas& canvas, const app::Prompt& prompt) const {
   Area inside = canvas.dialog(prompt.title, 76, 2);
   draw_input(canvas, inside.take_top(1), prompt.text);
   canvas.put_fitted(inside.take_top(1), {prompt.hint, Tone::dim});
 }
 
-void Dialogs::draw_plan(Canvas& canvas, const model::Proposal& proposal) {
-  model::Page page;
+void Dialogs::draw_plan(Canvas& canvas, const app::Proposal& proposal) {
+  app::Page page;
   if (proposal.verb == "Prune") {
-    const model::PruneForm& form = session_.upkeep.prune_form;
-    model::Table table{.columns = {{}, {}, {}}};
-    const auto add = [&](const char* label, const model::Span& value) {
+    const app::PruneForm& form = session_.upkeep.prune_form;
+    app::Table table{.columns = {{}, {}, {}}};
+    const auto add = [&](const char* label, const app::Span& value) {
       table.rows.push_back({{std::to_string(table.rows.size() + 1), Tone::accent}, label, value});
     };
-    for (const model::PruneField& field : model::prune_fields)
-      add(field.label, (form.*field.text).empty() ? model::Span(field.hint, Tone::dim) : model::Span(form.*field.text));
-    for (const auto& [label, is_on] : model::prune_switches) add(label, form.*is_on ? "[x]" : "[ ]");
+    for (const app::PruneField& field : app::prune_fields)
+      add(field.label, (form.*field.text).empty() ? app::Span(field.hint, Tone::dim) : app::Span(form.*field.text));
+    for (const auto& [label, is_on] : app::prune_switches) add(label, form.*is_on ? "[x]" : "[ ]");
     page.table(std::move(table));
     page.gap();
   }
@@ -59,11 +59,11 @@ void Dialogs::draw_plan(Canvas& canvas, const model::Proposal& proposal) {
   const int width = std::min(96, canvas.whole().width - 4);
   Area inside =
       canvas.dialog(proposal.verb, width,
-                    static_cast<int>(model::page_text(page, std::max(width - 1, 1), model::Overflow::wrap).size()) + 2);
+                    static_cast<int>(app::page_text(page, std::max(width - 1, 1), app::Overflow::wrap).size()) + 2);
   Area buttons = inside.take_bottom(1);
   inside.take_bottom(1);
   page_.draw_content(canvas, inside, page, false);
-  const model::Span confirm(fmt::format("[y] {} now", proposal.verb),
+  const app::Span confirm(fmt::format("[y] {} now", proposal.verb),
                             session_.upkeep.why_not_ready().empty() ? Tone::warn : Tone::dim);
   canvas.mouse.on_click(canvas.put(buttons, confirm), [this] { session_.upkeep.confirm(); });
   buttons.take_left(3);
@@ -71,29 +71,29 @@ void Dialogs::draw_plan(Canvas& canvas, const model::Proposal& proposal) {
 }
 
 void Dialogs::take_for_plan(const Key& key) {
-  model::Upkeep& upkeep = session_.upkeep;
+  app::Upkeep& upkeep = session_.upkeep;
   if (key == "y") return upkeep.confirm();
   if (is_one_of(key, {"escape", "n", "q"})) return upkeep.dismiss();
   const size_t row = parse_number<size_t>(key).value_or(0) - 1;
   if (!upkeep.proposal || upkeep.proposal->verb != "Prune" ||
-      row >= model::prune_fields.size() + model::prune_switches.size()) {
+      row >= app::prune_fields.size() + app::prune_switches.size()) {
     if (key != "enter") page_.take(key);
-  } else if (row < model::prune_fields.size()) {
-    const model::PruneField& field = model::prune_fields.at(row);
+  } else if (row < app::prune_fields.size()) {
+    const app::PruneField& field = app::prune_fields.at(row);
     session_.prompt = {field.label, field.hint, upkeep.prune_form.*field.text,
-                       [&field](model::Session& session, const std::string& text) {
+                       [&field](app::Session& session, const std::string& text) {
                          session.upkeep.prune_form.*field.text = text;
                          session.upkeep.propose_prune();
                        }};
   } else {
-    bool& is_on = upkeep.prune_form.*model::prune_switches.at(row - model::prune_fields.size()).second;
+    bool& is_on = upkeep.prune_form.*app::prune_switches.at(row - app::prune_fields.size()).second;
     is_on = !is_on;
     upkeep.propose_prune();
   }
 }
 
 void Dialogs::list_choices() {
-  choices_ = has_palette_ ? model::palette_items(session_, query_) : model::places_to_open(session_, query_);
+  choices_ = has_palette_ ? app::palette_items(session_, query_) : app::places_to_open(session_, query_);
   list_.scroll_to(0);
 }
 
@@ -103,7 +103,7 @@ void Dialogs::draw_choices(Canvas& canvas) {
   draw_input(canvas, inside.take_top(1), query_);
   canvas.title(inside, "", false);
   const auto draw_row = [&](Area row, int index) {
-    const model::PaletteItem& item = (*choices_)[index];
+    const app::PaletteItem& item = (*choices_)[index];
     const Area whole = row;
     canvas.put_right(row.take_right(std::min(static_cast<int>(display_width(item.remark.text)) + 1, row.width / 2)),
                      item.remark);
@@ -127,8 +127,8 @@ void Dialogs::take_for_choices(const Key& key) {
 }
 
 void Dialogs::choose(size_t index) {
-  const std::vector<model::PaletteItem> choices =
-      std::exchange(choices_, std::nullopt).value_or(std::vector<model::PaletteItem>());
+  const std::vector<app::PaletteItem> choices =
+      std::exchange(choices_, std::nullopt).value_or(std::vector<app::PaletteItem>());
   has_palette_ = session_.is_opening = false;
   query_.clear();
   if (index < choices.size()) choices[index].run(session_);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/palette.hpp"
+#include "session/palette.hpp"
 #include "tui/panes.hpp"
 
 namespace kcache::tui {
@@ -8,7 +8,7 @@ namespace kcache::tui {
 // What lies over the view and takes every key: a prompt, a plan, the palette, the picker and the help.
 class Dialogs {
  public:
-  explicit Dialogs(model::Session& session) : session_(session), page_(session) {}
+  explicit Dialogs(app::Session& session) : session_(session), page_(session) {}
 
   void open_palette();
   [[nodiscard]] bool is_open() const;
@@ -18,21 +18,21 @@ class Dialogs {
   void take(const Key& key);
 
  private:
-  void draw_prompt(Canvas& canvas, const model::Prompt& prompt) const;
-  void draw_plan(Canvas& canvas, const model::Proposal& proposal);
+  void draw_prompt(Canvas& canvas, const app::Prompt& prompt) const;
+  void draw_plan(Canvas& canvas, const app::Proposal& proposal);
   void take_for_plan(const Key& key);
   void draw_choices(Canvas& canvas);
   void take_for_choices(const Key& key);
   void list_choices();
   void choose(size_t index);
 
-  model::Session& session_;
+  app::Session& session_;
   PagePane page_;
 
   // The palette and the picker are both a line to type in, above a list.
   bool has_palette_ = false;
   std::string query_;
-  std::optional<std::vector<model::PaletteItem>> choices_;
+  std::optional<std::vector<app::PaletteItem>> choices_;
   ListPane list_;
 };
 

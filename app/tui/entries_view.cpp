@@ -1,24 +1,24 @@
 #include <ranges>
 
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 #include "sys/unicode.hpp"
 #include "tui/view.hpp"
 
 namespace kcache::tui {
 namespace {
 
-using model::EntryList;
+using app::EntryList;
 
 class EntriesView : public View {
  public:
-  explicit EntriesView(model::Session& session) : View(session), detail_(session) { pane_count = 2; }
+  explicit EntriesView(app::Session& session) : View(session), detail_(session) { pane_count = 2; }
 
   void draw(Canvas& canvas, Area area) override {
     const bool is_wide = area.width >= wide_width;
     // In a small terminal, the pane with the keys gets most of the rows.
     draw_list(canvas, is_wide ? canvas.take_column(area, area.width * 11 / 20)
                               : area.take_top(focus == 0 ? area.height * 2 / 3 : area.height / 4));
-    const model::Inspection* inspection = session.inspection();
+    const app::Inspection* inspection = session.inspection();
     if (!inspection || session.list.rows().empty()) return canvas.title(area, "", focus == 1);
     const Entry& entry = *inspection->detail.entry;
     detail_.draw(canvas, area, inspection->page,
@@ -69,7 +69,7 @@ class EntriesView : public View {
   void draw_list(Canvas& canvas, Area area) {
     canvas.title(area, title(), focus == 0);
     const auto& rows = session.list.rows();
-    if (rows.empty()) return canvas.notice(area, model::no_entry_fits);
+    if (rows.empty()) return canvas.notice(area, app::no_entry_fits);
     if (std::exchange(session.cursor_has_jumped, false) || std::cmp_not_equal(list_.cursor(), session.cursor))
       list_.move_to(static_cast<int>(session.cursor));
     const bool shows_age = area.width >= 100;
@@ -95,13 +95,13 @@ class EntriesView : public View {
   void draw_name(Canvas& canvas, Area area, const EntryList::Row& row) {
     const bool is_marked = session.is_marking() && row.entry &&
                            std::ranges::contains(session.selection(), session.cache()->index_of(*row.entry));
-    canvas.put(area, is_marked ? "●" : " ", style_of(model::Tone::warn));
+    canvas.put(area, is_marked ? "●" : " ", style_of(app::Tone::warn));
     area.take_left(row.depth);
-    canvas.put(area, std::array{"  ", "▸ ", "▾ "}.at(std::to_underlying(row.fold)), style_of(model::Tone::dim));
+    canvas.put(area, std::array{"  ", "▸ ", "▾ "}.at(std::to_underlying(row.fold)), style_of(app::Tone::dim));
     const auto [name, remark] = session.list.label(row);
     // A long name leaves room for what tells it from its namesakes, and a count of repeats is never cut.
     const int wanted = remark.text.empty() ? 0 : static_cast<int>(display_width(remark.text)) + 1;
-    const int kept = remark.tone == model::Tone::accent ? wanted : std::min(wanted, area.width / 3);
+    const int kept = remark.tone == app::Tone::accent ? wanted : std::min(wanted, area.width / 3);
     canvas.put_fitted(area.take_left(std::min(static_cast<int>(display_width(name.text)), area.width - kept)), name);
     area.take_left(1);
     canvas.put_fitted(area, remark);
@@ -113,6 +113,6 @@ class EntriesView : public View {
 
 }  // namespace
 
-std::unique_ptr<View> make_entries(model::Session& session) { return std::make_unique<EntriesView>(session); }
+std::unique_ptr<View> make_entries(app::Session& session) { return std::make_unique<EntriesView>(session); }
 
 }  // namespace kcache::tui

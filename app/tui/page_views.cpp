@@ -5,13 +5,13 @@
 namespace kcache::tui {
 namespace {
 
-using TitledPage = std::pair<std::string, model::Page>;
+using TitledPage = std::pair<std::string, app::Page>;
 
 // A second page stands beside the first where there is room, and else follows it.
 class PagesView : public View {
  public:
-  using Pages = std::function<std::vector<TitledPage>(model::Session&)>;
-  PagesView(model::Session& session, Pages pages)
+  using Pages = std::function<std::vector<TitledPage>(app::Session&)>;
+  PagesView(app::Session& session, Pages pages)
       : View(session), pages_(std::move(pages)), panes_{PagePane(session), PagePane(session)} {}
 
   void draw(Canvas& canvas, Area area) override {
@@ -38,37 +38,37 @@ class PagesView : public View {
   std::array<PagePane, 2> panes_;
 };
 
-model::Page page_of(const model::Notice& notice) {
-  model::Page page;
-  page.paragraph({{notice.title, model::Tone::strong}, {notice.explanation, model::Tone::dim}});
+app::Page page_of(const app::Notice& notice) {
+  app::Page page;
+  page.paragraph({{notice.title, app::Tone::strong}, {notice.explanation, app::Tone::dim}});
   return page;
 }
 
 }  // namespace
 
-std::unique_ptr<View> make_overview(model::Session& session) {
-  return std::make_unique<PagesView>(session, [](model::Session& it) -> std::vector<TitledPage> {
-    model::Page costs = it.analysis()->costs;
+std::unique_ptr<View> make_overview(app::Session& session) {
+  return std::make_unique<PagesView>(session, [](app::Session& it) -> std::vector<TitledPage> {
+    app::Page costs = it.analysis()->costs;
     costs.gap();
     costs.append(it.analysis()->size_table);
     return {{"What happened", it.analysis()->answers}, {"What it cost", costs}};
   });
 }
 
-std::unique_ptr<View> make_problems(model::Session& session) {
-  return std::make_unique<PagesView>(session, [](model::Session& it) {
+std::unique_ptr<View> make_problems(app::Session& session) {
+  return std::make_unique<PagesView>(session, [](app::Session& it) {
     std::vector<TitledPage> pages;
     if (it.doctor.explanation) pages.emplace_back("In the log", *it.doctor.explanation);
-    pages.emplace_back("In this cache", it.doctor.problems.value_or(page_of(model::no_cache_for_problems)));
+    pages.emplace_back("In this cache", it.doctor.problems.value_or(page_of(app::no_cache_for_problems)));
     return pages;
   });
 }
 
-std::unique_ptr<View> make_toolchain(model::Session& session) {
-  return std::make_unique<PagesView>(session, [](model::Session& it) -> std::vector<TitledPage> {
+std::unique_ptr<View> make_toolchain(app::Session& session) {
+  return std::make_unique<PagesView>(session, [](app::Session& it) -> std::vector<TitledPage> {
     if (!it.doctor.has_probed()) it.doctor.run_probes({.cache = it.folder_to_write(), .python = it.python});
     return {{"Will compiles work on this machine?",
-             model::why_no_probes(it).transform(page_of).value_or(it.doctor.toolchain.value_or(model::Page()))}};
+             app::why_no_probes(it).transform(page_of).value_or(it.doctor.toolchain.value_or(app::Page()))}};
   });
 }
 

@@ -5,7 +5,7 @@
 namespace kcache::tui {
 namespace {
 
-Style style_of(model::Syntax syntax) {
+Style style_of(app::Syntax syntax) {
   using ftxui::Color;
   const std::array<Style, 8> styles{{{},
                                      {Color::Magenta},
@@ -45,7 +45,7 @@ bool edit_line(std::string& text, const Key& key) {
 
 void draw_input(Canvas& canvas, Area row, std::string_view text) {
   text.remove_prefix(text.size() - std::min<size_t>(text.size(), std::max(row.width - 1, 0)));
-  canvas.put(row, model::Span(text));
+  canvas.put(row, app::Span(text));
   canvas.put(row, " ", {.is_inverted = true});
 }
 
@@ -87,24 +87,24 @@ void ListPane::draw(Canvas& canvas, Area area, int count, const std::function<vo
   }
 }
 
-void PagePane::draw(Canvas& canvas, Area area, const model::Page& page, const std::string& title, bool has_focus) {
+void PagePane::draw(Canvas& canvas, Area area, const app::Page& page, const std::string& title, bool has_focus) {
   if (std::exchange(title_, title) != title) list_.scroll_to(0);
   canvas.title(area, title, has_focus);
   area.take_left(1);
   draw_content(canvas, area, page, has_focus);
 }
 
-void PagePane::draw_content(Canvas& canvas, Area area, const model::Page& page, bool has_focus) {
-  const auto lines = model::page_text(page, std::max(area.width - 1, 1), model::Overflow::wrap);
+void PagePane::draw_content(Canvas& canvas, Area area, const app::Page& page, bool has_focus) {
+  const auto lines = app::page_text(page, std::max(area.width - 1, 1), app::Overflow::wrap);
   links_.clear();
   to_copy_.clear();
   list_.draw(canvas, area, static_cast<int>(lines.size()), [&](Area row, int index) {
     const bool is_current = has_focus && index == list_.cursor();
     const Area whole_row = row;
-    if (is_current) canvas.fill({row.x - 1, row.y, 1, 1}, "▎", style_of(model::Tone::accent));
-    for (const model::Span& span : lines[index].spans) {
+    if (is_current) canvas.fill({row.x - 1, row.y, 1, 1}, "▎", style_of(app::Tone::accent));
+    for (const app::Span& span : lines[index].spans) {
       const Area taken = canvas.put(row, span);
-      if (span.link.to == model::Link::To::nothing) continue;
+      if (span.link.to == app::Link::To::nothing) continue;
       canvas.mouse.on_click(taken, [this, link = span.link] { session_.follow(link); });
       if (!is_current) continue;
       if (links_.size() == link_) canvas.mark(taken, true);
@@ -114,7 +114,7 @@ void PagePane::draw_content(Canvas& canvas, Area area, const model::Page& page, 
     canvas.mouse.on_click(whole_row, [this, text = lines[index].source->text] { session_.copy("the text", text); });
     if (!is_current) return;
     to_copy_ = lines[index].source->text;
-    if (row.width > 16) canvas.put_right(row, {"Enter copies", model::Tone::dim});
+    if (row.width > 16) canvas.put_right(row, {"Enter copies", app::Tone::dim});
   });
 }
 
@@ -133,7 +133,7 @@ bool PagePane::take(const Key& key) {
   return true;
 }
 
-void CodePane::draw(Canvas& canvas, Area area, const model::Code& code, const model::Highlight& highlight,
+void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight,
                     bool has_focus, const Pick& pick, const Margin& margin) {
   pick_ = pick;
   if (std::exchange(shown_revision_, highlight.revision) != highlight.revision) {
@@ -146,14 +146,14 @@ void CodePane::draw(Canvas& canvas, Area area, const model::Code& code, const mo
   const auto draw_line = [&](Area row, int index) {
     const int line = index + 1;
     const bool is_lit = std::ranges::binary_search(highlight.lines, line);
-    canvas.put(row, is_lit ? "▶" : " ", style_of(model::Tone::warn));
+    canvas.put(row, is_lit ? "▶" : " ", style_of(app::Tone::warn));
     const Area number =
-        canvas.put(row, fmt::format("{:>{}}", line, digits), style_of(is_lit ? model::Tone::warn : model::Tone::dim));
+        canvas.put(row, fmt::format("{:>{}}", line, digits), style_of(is_lit ? app::Tone::warn : app::Tone::dim));
     if (has_focus && index == list_.cursor()) canvas.mark(number, true);
     row.take_left(1);
     if (margin) canvas.put_fitted(row.take_left(4), margin(line));
     size_t to_skip = left_;
-    for (const model::Token& token : code.tokens(line)) {
+    for (const app::Token& token : code.tokens(line)) {
       const size_t skipped = std::min(to_skip, token.text.size());
       to_skip -= skipped;
       Style style = style_of(token.syntax);

@@ -3,8 +3,8 @@
 
 #include <climits>
 
-#include "model/page_text.hpp"
-#include "model/session.hpp"
+#include "report/page_text.hpp"
+#include "session/session.hpp"
 #include "tui/canvas.hpp"
 
 namespace kcache::tui {
@@ -43,29 +43,29 @@ class ListPane {
 // Its cursor goes from line to line and link to link. Enter follows a link, or copies a command.
 class PagePane {
  public:
-  explicit PagePane(model::Session& session) : session_(session) {}
+  explicit PagePane(app::Session& session) : session_(session) {}
 
   // It starts from the top when `title` changes.
-  void draw(Canvas& canvas, Area area, const model::Page& page, const std::string& title, bool has_focus);
-  void draw_content(Canvas& canvas, Area area, const model::Page& page, bool has_focus);
+  void draw(Canvas& canvas, Area area, const app::Page& page, const std::string& title, bool has_focus);
+  void draw_content(Canvas& canvas, Area area, const app::Page& page, bool has_focus);
   bool take(const Key& key);
   void scroll_to_end() { list_.move_to(INT_MAX); }
 
  private:
-  model::Session& session_;
+  app::Session& session_;
   ListPane list_;
   std::string title_;
   size_t link_ = 0;
-  std::vector<model::Link> links_;  // These two of the cursor's line.
+  std::vector<app::Link> links_;  // These two of the cursor's line.
   std::string to_copy_;
 };
 
 class CodePane {
  public:
-  using Margin = std::function<model::Span(int line)>;
+  using Margin = std::function<app::Span(int line)>;
   using Pick = std::function<void(int line)>;
 
-  void draw(Canvas& canvas, Area area, const model::Code& code, const model::Highlight& highlight, bool has_focus,
+  void draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight, bool has_focus,
             const Pick& pick = {}, const Margin& margin = {});
   // Picks the line that the cursor moves to.
   bool take(const Key& key);

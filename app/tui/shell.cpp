@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "model/actions.hpp"
-#include "model/browse_pages.hpp"
+#include "session/actions.hpp"
+#include "report/browse_pages.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache::tui {
@@ -17,7 +17,7 @@ Key as_movement(const Key& key) {
 
 }  // namespace
 
-Shell::Shell(model::Session& session, bool has_colour)
+Shell::Shell(app::Session& session, bool has_colour)
     : session_(session),
       has_colour_(has_colour),
       views_{make_overview(session), make_entries(session),  make_source(session),   make_problems(session),
@@ -34,7 +34,7 @@ void Shell::draw(ftxui::Screen& screen) {
   draw_hints(canvas, area.take_bottom(1));
   draw_status(canvas, area.take_bottom(1));
   if (!session_.activity.title.empty()) draw_activity(canvas, area);
-  if (const auto notice = model::why_empty(session_, session_.view); notice && !session_.comparison)
+  if (const auto notice = app::why_empty(session_, session_.view); notice && !session_.comparison)
     canvas.notice(area, *notice);
   else
     view().draw(canvas, area);
@@ -42,8 +42,8 @@ void Shell::draw(ftxui::Screen& screen) {
 }
 
 void Shell::draw_tabs(Canvas& canvas, Area row) {
-  for (const auto [index, name] : std::views::enumerate(model::view_names)) {
-    const auto tab = static_cast<model::View>(index);
+  for (const auto [index, name] : std::views::enumerate(app::view_names)) {
+    const auto tab = static_cast<app::View>(index);
     const bool is_current = tab == session_.view;
     Area taken = canvas.put(row, fmt::format(" {}", index + 1), {.is_dim = !is_current, .is_inverted = is_current});
     taken.width += canvas
@@ -53,17 +53,17 @@ void Shell::draw_tabs(Canvas& canvas, Area row) {
     canvas.mouse.on_click(taken, [this, tab] { session_.go_to(tab); });
   }
   row.take_left(2);
-  if (row.width > 16) canvas.put_right(row, {session_.title(), model::Tone::dim});
+  if (row.width > 16) canvas.put_right(row, {session_.title(), app::Tone::dim});
 }
 
 void Shell::draw_activity(Canvas& canvas, Area& area) {
-  const bool is_running = session_.tasks.running(model::Activity::channel) != nullptr;
-  model::Page page = session_.activity.report;
+  const bool is_running = session_.tasks.running(app::Activity::channel) != nullptr;
+  app::Page page = session_.activity.report;
   page.gap();
-  if (!session_.tasks.output().empty()) page.verbatim(session_.tasks.output(), model::Tone::plain);
+  if (!session_.tasks.output().empty()) page.verbatim(session_.tasks.output(), app::Tone::plain);
   if (is_running) activity_.scroll_to_end();
   const int wanted =
-      static_cast<int>(model::page_text(page, std::max(area.width - 2, 1), model::Overflow::wrap).size()) + 1;
+      static_cast<int>(app::page_text(page, std::max(area.width - 2, 1), app::Overflow::wrap).size()) + 1;
   activity_.draw(canvas, area.take_bottom(std::min(wanted, area.height * (is_in_activity_ ? 4 : 2) / 5)), page,
                  session_.activity.title + (is_running ? "… · Esc cancels" : " · Tab scrolls, Esc closes"),
                  is_in_activity_);
@@ -72,33 +72,33 @@ void Shell::draw_activity(Canvas& canvas, Area& area) {
 void Shell::draw_status(Canvas& canvas, Area row) {
   row.take_left(1);
   if (is_filtering_) {
-    canvas.put(row, {"/", model::Tone::accent});
+    canvas.put(row, {"/", app::Tone::accent});
     return draw_input(canvas, row, session_.list.settings().filter.text);
   }
-  for (const model::Tasks::Task& task : session_.tasks.all()) {
-    if (!task.title.empty()) canvas.put(row, {task.progress_text() + "… ", model::Tone::accent});
+  for (const app::Tasks::Task& task : session_.tasks.all()) {
+    if (!task.title.empty()) canvas.put(row, {task.progress_text() + "… ", app::Tone::accent});
   }
   if (!session_.status.text.empty()) return canvas.put_fitted(row, session_.status);
-  for (const model::Span& span : session_.cache() ? model::headline(session_.stats()) : model::Line())
-    canvas.put(row, {span.text + " ", span.tone == model::Tone::plain ? model::Tone::dim : span.tone});
+  for (const app::Span& span : session_.cache() ? app::headline(session_.stats()) : app::Line())
+    canvas.put(row, {span.text + " ", span.tone == app::Tone::plain ? app::Tone::dim : span.tone});
 }
 
 void Shell::draw_hints(Canvas& canvas, Area row) {
   const auto hint = [&](Area& where, const Key& key, std::string_view label, bool is_available) {
     if (std::cmp_greater(key.size() + display_width(label) + 2, where.width)) return;
-    Area taken = canvas.put(where, {" " + key, is_available ? model::Tone::accent : model::Tone::dim});
+    Area taken = canvas.put(where, {" " + key, is_available ? app::Tone::accent : app::Tone::dim});
     taken.width +=
-        canvas.put(where, {fmt::format(" {} ", label), is_available ? model::Tone::plain : model::Tone::dim}).width;
+        canvas.put(where, {fmt::format(" {} ", label), is_available ? app::Tone::plain : app::Tone::dim}).width;
     if (key.size() == 1) canvas.mouse.on_click(taken, [this, key] { take(key); });
   };
   Area last = row.take_right(24);
   for (const auto& [key, label] : {std::pair(":", "More"), {"?", "Help"}, {"q", "Quit"}}) hint(last, key, label, true);
-  if (model::why_empty(session_, session_.view)) return hint(row, "o", "Open", true);
+  if (app::why_empty(session_, session_.view)) return hint(row, "o", "Open", true);
 
   for (const auto& [key, label] : view().hints()) hint(row, key, label, true);
-  for (const model::Action& action : model::actions()) {
+  for (const app::Action& action : app::actions()) {
     if (action.button_in == session_.view && !session_.comparison)
-      hint(row, model::key_name(action), action.label, action.why_unavailable(session_).empty());
+      hint(row, app::key_name(action), action.label, action.why_unavailable(session_).empty());
   }
   hint(row, "Tab", "Next pane", true);
 }
@@ -109,7 +109,7 @@ void Shell::take(const Key& typed) {
   if (is_filtering_) return take_for_filter(key);
   session_.status = {};
   is_in_activity_ = is_in_activity_ && !session_.activity.title.empty();
-  const bool has_view = session_.comparison || !model::why_empty(session_, session_.view);
+  const bool has_view = session_.comparison || !app::why_empty(session_, session_.view);
   const bool closes_activity = key == "escape" && !session_.activity.title.empty();
 
   if (key == "tab" && !session_.activity.title.empty()) {
@@ -123,19 +123,19 @@ void Shell::take(const Key& typed) {
   } else if (key == ":" || key == "palette") {
     dialogs_.open_palette();
   } else if (key == "/") {
-    session_.go_to(model::View::entries);
+    session_.go_to(app::View::entries);
     is_filtering_ = true;
   } else if (key == "escape") {
     session_.close_something();
   } else if (key == "backspace") {
     session_.go_back();
   } else if (key.size() == 1) {
-    model::take_key(key.front(), session_);
+    app::take_key(key.front(), session_);
   }
 }
 
 void Shell::take_for_filter(const Key& key) {
-  model::EntryList::Settings settings = session_.list.settings();
+  app::EntryList::Settings settings = session_.list.settings();
   is_filtering_ = key != "enter" && key != "escape";
   if (const auto step = step_of(key, 10)) return session_.move_cursor(*step);
   if (edit_line(settings.filter.text, key == "escape" ? "clear" : key)) session_.arrange(std::move(settings));

@@ -8,7 +8,7 @@ namespace kcache::tui {
 // Everything on the screen: tabs, the current view, the status and the key hints. It needs no terminal.
 class Shell {
  public:
-  Shell(model::Session& session, bool has_colour);
+  Shell(app::Session& session, bool has_colour);
 
   void draw(ftxui::Screen& screen);
   void take(const Key& key);
@@ -26,9 +26,9 @@ class Shell {
   void draw_hints(Canvas& canvas, Area row);
   void take_for_filter(const Key& key);
 
-  model::Session& session_;
+  app::Session& session_;
   bool has_colour_;
-  std::array<std::unique_ptr<View>, model::view_names.size()> views_;
+  std::array<std::unique_ptr<View>, app::view_names.size()> views_;
   std::unique_ptr<View> comparison_;
   Dialogs dialogs_{session_};
   PagePane activity_{session_};

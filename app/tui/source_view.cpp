@@ -12,7 +12,7 @@ class SourceView : public View {
   using View::View;
 
   void draw(Canvas& canvas, Area area) override {
-    const model::Inspection* inspection = session.inspection();
+    const app::Inspection* inspection = session.inspection();
     pane_count = 2 + (inspection && session.source.shows_stages ? static_cast<int>(inspection->stages.size()) : 0);
     panes_.resize(std::max<size_t>(panes_.size(), pane_count));
     focus = std::min(focus, pane_count - 1);
@@ -41,12 +41,12 @@ class SourceView : public View {
 
  private:
   void draw_pane(Canvas& canvas, Area area, int index) {
-    model::SourceLink& source = session.source;
-    const model::Inspection* inspection = session.inspection();
+    app::SourceLink& source = session.source;
+    const app::Inspection* inspection = session.inspection();
     if (index == 0) return draw_model(canvas, area);
     if (index == 1) {
       canvas.title(area, inspection ? inspection->detail.entry->name : "", focus == 1);
-      if (const auto notice = model::why_no_code(session)) return canvas.notice(area, *notice);
+      if (const auto notice = app::why_no_code(session)) return canvas.notice(area, *notice);
       return panes_.at(1).draw(canvas, area, inspection->code, source.code_highlight(), focus == 1, [this](int line) {
         focus = 1;
         session.source.pick_code_line(line);
@@ -65,14 +65,14 @@ class SourceView : public View {
     const auto& file = session.source.file();
     canvas.title(area, file ? file->path : "", focus == 0);
     if (!file) return canvas.notice(area, {"No model", session.source.model_notice().text});
-    if (const model::Inspection* inspection = session.inspection();
+    if (const app::Inspection* inspection = session.inspection();
         inspection && inspection->detail.provenance.frames.empty())
       canvas.put_fitted(area.take_top(1),
-                        {"No line of the model is known for " + inspection->detail.entry->name, model::Tone::warn});
+                        {"No line of the model is known for " + inspection->detail.entry->name, app::Tone::warn});
     if (!file->notice.text.empty()) canvas.put_fitted(area.take_top(1), file->notice);
     const auto pick = [this](int line) {
       focus = 0;
-      const model::Link link = session.source.link_of(line);
+      const app::Link link = session.source.link_of(line);
       const Entry* made = link.target.empty() ? nullptr : session.source.pick_model_line(link.target, link.line);
       if (made) session.select_beside_model_line(*made);
     };
@@ -86,11 +86,11 @@ class SourceView : public View {
 
 class ComparisonView : public View {
  public:
-  explicit ComparisonView(model::Session& session) : View(session), summary_(session) { pane_count = 3; }
+  explicit ComparisonView(app::Session& session) : View(session), summary_(session) { pane_count = 3; }
 
   void draw(Canvas& canvas, Area area) override {
-    const model::SideBySide& comparison = *session.comparison;
-    const int wanted = static_cast<int>(model::page_text(comparison.summary, area.width).size()) + 1;
+    const app::SideBySide& comparison = *session.comparison;
+    const int wanted = static_cast<int>(app::page_text(comparison.summary, area.width).size()) + 1;
     summary_.draw(canvas, area.take_top(std::min(wanted, area.height / 2)), comparison.summary, "Compared", focus == 0);
     for (const auto [index, side] : std::views::enumerate(comparison.sides)) {
       Area part = index == 0 ? canvas.take_column(area, area.width / 2) : area;
@@ -109,7 +109,7 @@ class ComparisonView : public View {
 
 }  // namespace
 
-std::unique_ptr<View> make_source(model::Session& session) { return std::make_unique<SourceView>(session); }
-std::unique_ptr<View> make_comparison(model::Session& session) { return std::make_unique<ComparisonView>(session); }
+std::unique_ptr<View> make_source(app::Session& session) { return std::make_unique<SourceView>(session); }
+std::unique_ptr<View> make_comparison(app::Session& session) { return std::make_unique<ComparisonView>(session); }
 
 }  // namespace kcache::tui

@@ -81,14 +81,14 @@ class ShellComponent : public ftxui::ComponentBase {
   Shell& shell_;
 };
 
-void serve_requests(model::Session& session, ftxui::ScreenInteractive& screen) {
+void serve_requests(app::Session& session, ftxui::ScreenInteractive& screen) {
   // OSC 52 reaches the clipboard of the machine that the user sits at, through ssh too.
   if (const std::string text = std::exchange(session.clipboard, ""); !text.empty())
     std::cout << "\x1b]52;c;" << to_base64(text) << '\a' << std::flush;
   if (const Strings editor = std::exchange(session.editor_to_start, {}); !editor.empty()) {
     screen.WithRestoredIO([&] {
       if (const Result<int> status = run_in_foreground(editor, {}); !status)
-        session.status = {status.error().what(), model::Tone::bad};
+        session.status = {status.error().what(), app::Tone::bad};
     })();
     screen.PostEvent(Event::Custom);
   }
@@ -100,12 +100,12 @@ bool has_terminal() {
   return isatty(STDIN_FILENO) != 0 && isatty(STDOUT_FILENO) != 0 && environment_variable("TERM") != "dumb";
 }
 
-void run_terminal_ui(const model::Launch& launch) {
+void run_terminal_ui(const app::Launch& launch) {
   if (!has_terminal())
     throw Error("the terminal UI needs a terminal. Every command works without one: try `kcache stats`.");
-  model::check_launch(launch);
+  app::check_launch(launch);
   // FTXUI's loop turns many times a second by itself, so no task has to wake it.
-  model::Session session(launch, [] {}, model::Settings::load());
+  app::Session session(launch, [] {}, app::Settings::load());
   Shell shell(session, !environment_variable("NO_COLOR"));
   auto screen = ftxui::ScreenInteractive::Fullscreen();
   // FTXUI restores the terminal on SIGTERM, but knows neither of these.

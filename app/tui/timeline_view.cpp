@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "model/cells.hpp"
+#include "report/cells.hpp"
 #include "tui/view.hpp"
 
 namespace kcache::tui {
@@ -13,16 +13,16 @@ Style style_of_bar(const Timeline::Bar& bar) {
                                Color::GrayLight, Color::GrayLight};
   static_assert(colours.size() == phase_names.size());
   const Color colour = bar.phase ? Color(colours.at(std::to_underlying(*bar.phase)))
-                                 : style_of(model::outcome_cell(outcome_name(*bar.compile)).tone).colour;
+                                 : style_of(app::outcome_cell(outcome_name(*bar.compile)).tone).colour;
   return {.colour = colour, .is_inverted = true};
 }
 
 class TimelineView : public View {
  public:
-  explicit TimelineView(model::Session& session) : View(session), detail_(session) { pane_count = 2; }
+  explicit TimelineView(app::Session& session) : View(session), detail_(session) { pane_count = 2; }
 
   void draw(Canvas& canvas, Area area) override {
-    const model::TimelineState& timeline = session.timeline;
+    const app::TimelineState& timeline = session.timeline;
     const auto lane_count = static_cast<int>(timeline.lanes().size());
     Area chart = area.take_top(std::min(lane_count + 2, area.height * 3 / 5));
     canvas.title(chart, session.analysis()->run->title(), focus == 0);
@@ -32,7 +32,7 @@ class TimelineView : public View {
     lanes_.draw(canvas, chart, lane_count,
                 [&](Area row, int index) { draw_lane(canvas, row, timeline.lanes()[index]); });
     canvas.mouse.on_wheel(chart, [this](int step) { session.timeline.zoom(step < 0 ? 1.3 : 1 / 1.3); });
-    detail_.draw(canvas, area, timeline.detail(), model::bar_label(*timeline.selected()), focus == 1);
+    detail_.draw(canvas, area, timeline.detail(), app::bar_label(*timeline.selected()), focus == 1);
   }
 
   bool take(const Key& key) override {
@@ -64,13 +64,13 @@ class TimelineView : public View {
     for (const auto& [time, label] : session.timeline.ticks(row.width / 10)) {
       Area rest = row;
       rest.take_left(column_at(row, time) - row.x);
-      if (std::cmp_greater(rest.width, label.size())) canvas.put(rest, "▏" + label, style_of(model::Tone::dim));
+      if (std::cmp_greater(rest.width, label.size())) canvas.put(rest, "▏" + label, style_of(app::Tone::dim));
     }
   }
 
-  void draw_lane(Canvas& canvas, Area row, const model::TimelineState::Lane& lane) {
+  void draw_lane(Canvas& canvas, Area row, const app::TimelineState::Lane& lane) {
     const Area label = row.take_left(label_width);
-    if (lane.is_first) canvas.put_fitted(label, {lane.track->title, model::Tone::strong});
+    if (lane.is_first) canvas.put_fitted(label, {lane.track->title, app::Tone::strong});
     const auto draw_bar = [&](const Timeline::Bar& bar) {
       const bool is_selected = &bar == session.timeline.selected();
       const int start = column_at(row, bar.start);
@@ -84,7 +84,7 @@ class TimelineView : public View {
       if (bar.length() * row.width * 2 < session.timeline.window().length() && !is_selected)
         return canvas.fill(cells, "▏", {style.colour});
       canvas.fill(cells, " ", style);
-      canvas.put(cells, (is_selected ? "▶" : "▏") + model::bar_label(bar), style);
+      canvas.put(cells, (is_selected ? "▶" : "▏") + app::bar_label(bar), style);
     };
     // Long bars come last, so that a sliver does not hide their first letter; the selected one after them.
     std::vector<const Timeline::Bar*> bars;
@@ -102,6 +102,6 @@ class TimelineView : public View {
 
 }  // namespace
 
-std::unique_ptr<View> make_timeline(model::Session& session) { return std::make_unique<TimelineView>(session); }
+std::unique_ptr<View> make_timeline(app::Session& session) { return std::make_unique<TimelineView>(session); }
 
 }  // namespace kcache::tui

@@ -11,7 +11,7 @@ inline constexpr int wide_width = 120;
 
 class View {
  public:
-  explicit View(model::Session& session) : session(session) {}
+  explicit View(app::Session& session) : session(session) {}
   View(const View&) = delete;
   View& operator=(const View&) = delete;
   virtual ~View() = default;
@@ -24,19 +24,19 @@ class View {
   void move_focus(int step) { focus = (focus + step + pane_count) % pane_count; }
 
  protected:
-  model::Session& session;
+  app::Session& session;
   int focus = 0;
   int pane_count = 1;  // As of the last frame.
 };
 
 // Each has a file of its own, but for the three that are only pages.
-[[nodiscard]] std::unique_ptr<View> make_overview(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_problems(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_toolchain(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_entries(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_source(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_timeline(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_autotune(model::Session& session);
-[[nodiscard]] std::unique_ptr<View> make_comparison(model::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_overview(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_problems(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_toolchain(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_entries(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_source(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_timeline(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_autotune(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_comparison(app::Session& session);
 
 }  // namespace kcache::tui

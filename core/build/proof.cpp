@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "formats/python_text.hpp"
-#include "formats/toml.hpp"
+#include "sys/toml.hpp"
 #include "host/cpu.hpp"
 #include "sys/assets.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sys/finding.hpp"
+#include "findings/finding.hpp"
 #include "sys/folder.hpp"
 
 namespace kcache {

@@ -6,7 +6,7 @@
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/key.hpp"
 #include "formats/stored_error.hpp"

@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sys/finding.hpp"
+#include "findings/finding.hpp"
 
 // The errors in a compiler's output, without its warnings and notes:
 //

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <random>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "formats/key.hpp"
 
 namespace kcache {

@@ -2,7 +2,7 @@
 
 #include <simdjson.h>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "sys/units.hpp"
 
 namespace kcache {

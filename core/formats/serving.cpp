@@ -2,7 +2,7 @@
 
 #include <re2/re2.h>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "sys/hash.hpp"
 
 namespace kcache {

@@ -1,6 +1,6 @@
 #include "formats/stored_error.hpp"
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 

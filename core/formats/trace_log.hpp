@@ -7,7 +7,7 @@
 
 #include <functional>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "sys/file.hpp"
 
 namespace kcache {

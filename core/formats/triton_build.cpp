@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "sys/text.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "formats/python_text.hpp"
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "sys/error.hpp"
 #include "sys/text.hpp"
 #include "sys/units.hpp"

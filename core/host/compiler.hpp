@@ -4,7 +4,7 @@
 #include <string>
 
 #include "sys/file.hpp"
-#include "sys/finding.hpp"
+#include "findings/finding.hpp"
 #include "sys/monitor.hpp"
 
 namespace kcache {

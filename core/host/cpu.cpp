@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "formats/toml.hpp"
+#include "sys/toml.hpp"
 #include "sys/assets.hpp"
 #include "sys/file.hpp"
 

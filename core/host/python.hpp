@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "host/compiler.hpp"
 #include "sys/process.hpp"
 

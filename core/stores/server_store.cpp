@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "formats/graph.hpp"
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "stores/redis.hpp"
 #include "stores/sorts.hpp"

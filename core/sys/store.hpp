@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "sys/file.hpp"
-#include "sys/finding.hpp"
+#include "findings/finding.hpp"
 #include "sys/monitor.hpp"
 #include "sys/text.hpp"
 

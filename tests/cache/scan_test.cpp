@@ -3,7 +3,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "cache/plan.hpp"
+#include "upkeep/plan.hpp"
 #include "formats/key.hpp"
 #include "support/support.hpp"
 

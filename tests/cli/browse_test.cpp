@@ -1,5 +1,5 @@
 #include "cli/terminal.hpp"
-#include "model/browse_pages.hpp"
+#include "report/browse_pages.hpp"
 #include "support/support.hpp"
 #include "sys/unicode.hpp"
 
@@ -85,7 +85,7 @@ TEST_CASE("a file's name stays text") {
 TEST_CASE("a table fits its terminal, and is whole and plain in a pipe") {
   const Workspace work("demo");
   const SnapshotPtr cache = work.scan();
-  const model::Page page = model::listing_page(*cache, cache->top_down());
+  const app::Page page = app::listing_page(*cache, cache->top_down());
   const std::string narrow = cli::render(page, {.width = 100});
   for (const std::string_view line : split_lines(narrow)) CHECK(display_width(line) <= 100);
   CHECK(cli::render(page, {.width = 100, .has_colour = true}).contains("\x1b["));

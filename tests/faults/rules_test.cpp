@@ -1,6 +1,6 @@
 // The rules of docs/promises.md, each against every command that it touches.
 #include "formats/key.hpp"
-#include "history/run.hpp"
+#include "runs/run.hpp"
 #include "support/commands.hpp"
 #include "sys/file_lock.hpp"
 #include "tui/terminal.hpp"

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "history/run.hpp"
+#include "runs/run.hpp"
 #include "support/commands.hpp"
 #include "support/faces.hpp"
 #include "support/mount.hpp"
@@ -57,7 +57,7 @@ TEST_CASE("a full disk is named, leaves nothing half written, and can be pruned"
   write_text(work / "small/more filler", std::string(1 << 20, 'x'));
   in_each_face(
       {.cache_dir = work.root()},
-      [&](model::Session& session) { model::run_command(session, "copy " + (work / "small/again").native()); },
+      [&](app::Session& session) { app::run_command(session, "copy " + (work / "small/again").native()); },
       "No space left");
 }
 
@@ -76,7 +76,7 @@ TEST_CASE("a read-only cache can be looked at, and a change to it names the caus
             .contains("cache-not-writable"));
   in_each_face(
       {.cache_dir = work.root(), .select = work.entry(Kind::graph).id},
-      [](model::Session& session) {
+      [](app::Session& session) {
         session.upkeep.propose_evict();
         wait_for_tasks(session);
         session.upkeep.confirm();
@@ -134,8 +134,8 @@ TEST_CASE("files that vanish or shrink during and after a scan harm nothing") {
 
   // The faces still hold a snapshot of files that are no longer what it says.
   in_each_face(
-      {.cache_dir = work.root(), .view = model::View::entries},
-      [&](model::Session& session) {
+      {.cache_dir = work.root(), .view = app::View::entries},
+      [&](app::Session& session) {
         for (int i = 0; i < 30; ++i) vandalise();
         for (const Entry& entry : session.cache()->entries) {
           session.select(entry);
@@ -195,7 +195,7 @@ TEST_CASE("paths with spaces, quotes and accents work throughout") {
   CHECK(there.run({"record", "--", "true"}).ok());
   there.json({"copy", folder / "tout ça.bin"});
   CHECK(work.on(folder / "tout ça.bin").ids("graph") == there.ids("graph"));
-  in_each_face({.cache_dir = folder / "mon cache", .select = hit["id"]}, [](model::Session&) {}, "numéro un.cpp");
+  in_each_face({.cache_dir = folder / "mon cache", .select = hit["id"]}, [](app::Session&) {}, "numéro un.cpp");
 }
 
 TEST_CASE("a recording whose journal is cut anywhere still answers") {
@@ -208,7 +208,7 @@ TEST_CASE("a recording whose journal is cut anywhere still answers") {
     REQUIRE(list_runs(*cache, {}).size() == (length >= whole.find('\n') ? 1 : 0));
     if (length % 700 != 0) continue;
     for (const char* command : {"runs", "time", "why", "check", "ls"}) CHECK(work.run({command}).code <= 1);
-    in_each_face({.cache_dir = work.root()}, [](model::Session&) {}, "What happened");
+    in_each_face({.cache_dir = work.root()}, [](app::Session&) {}, "What happened");
   }
 }
 

@@ -4,7 +4,7 @@
 
 namespace kcache::test {
 
-Screen::Screen(model::Launch launch) : session_(std::move(launch), [] {}) {
+Screen::Screen(app::Launch launch) : session_(std::move(launch), [] {}) {
   ImGuiIO& io = ImGui::GetIO();
   io.DisplaySize = {1500, 1100};
   io.BackendFlags |= ImGuiBackendFlags_RendererHasTextures;

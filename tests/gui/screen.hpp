@@ -11,9 +11,9 @@ namespace kcache::test {
 // and clicks what a person would. Spaces are not drawn, and are ignored in what is looked for.
 class Screen {
  public:
-  explicit Screen(model::Launch launch);
+  explicit Screen(app::Launch launch);
   explicit Screen(const Workspace& work)
-      : Screen(model::Launch{.cache_dir = work.root(), .source_root = work / "project", .view = model::View::entries}) {
+      : Screen(app::Launch{.cache_dir = work.root(), .source_root = work / "project", .view = app::View::entries}) {
   }
 
   [[nodiscard]] bool shows(std::string_view text) const { return find(text).has_value(); }
@@ -21,7 +21,7 @@ class Screen {
   void type(const char* text);
   void press(ImGuiKey key);
 
-  [[nodiscard]] model::Session& session() { return session_; }
+  [[nodiscard]] app::Session& session() { return session_; }
 
   void settle();
 
@@ -30,7 +30,7 @@ class Screen {
   [[nodiscard]] std::optional<ImVec2> find(std::string_view text) const;
 
   std::unique_ptr<ImGuiContext, void (*)(ImGuiContext*)> context_{ImGui::CreateContext(), ImGui::DestroyContext};
-  model::Session session_;
+  app::Session session_;
   gui::Shell shell_{session_};
   std::string text_;
   std::vector<ImVec2> places_;  // Of each byte of `text_`.

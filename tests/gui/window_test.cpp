@@ -18,8 +18,8 @@ TEST_CASE("in the source view each side lights the other") {
   const SnapshotPtr cache = work.scan();
   const std::string wrapper = cache->users(work.entry(Kind::triton, "per_fused_add_mean"), Kind::wrapper).at(0)->id;
   Screen screen(
-      {.cache_dir = work.root(), .source_root = work / "project", .view = model::View::source, .select = wrapper});
-  const model::SourceLink& source = screen.session().source;
+      {.cache_dir = work.root(), .source_root = work / "project", .view = app::View::source, .select = wrapper});
+  const app::SourceLink& source = screen.session().source;
   screen.click("power = x.square()");
   CHECK(source.model_highlight().lines == std::vector{13});
   CHECK_FALSE(source.code_highlight().lines.empty());
@@ -48,7 +48,7 @@ TEST_CASE("a failed compile shows its command and errors, and recompiles") {
   Screen screen(work);
   CHECK(screen.shows("Command recorded"));
   screen.click("line 3");
-  CHECK(screen.session().view == model::View::source);
+  CHECK(screen.session().view == app::View::source);
   CHECK(screen.session().source.code_highlight().lines == std::vector{3});
 
   write_text(work / "project/n.h", "#define N 1\n");
@@ -67,13 +67,13 @@ TEST_CASE("the problems view leads to a failed entry, and explains a pasted log"
   screen.click("In a log");
   CHECK(screen.shows("apt-get install build-essential"));
   screen.click("cpp_fused_relu_sub_0");
-  CHECK(screen.session().view == model::View::entries);
+  CHECK(screen.session().view == app::View::entries);
   CHECK(screen.session().focus()->state == State::failed);
 }
 
 TEST_CASE("the toolchain view probes, and compiles a file") {
   const Workspace work;
-  Screen screen({.cache_dir = work.root(), .python = "/no/python", .view = model::View::toolchain});
+  Screen screen({.cache_dir = work.root(), .python = "/no/python", .view = app::View::toolchain});
   CHECK(screen.shows("✓ pass openmp"));
   screen.click("The source's path");
   screen.type(write_text(work / "project/nine.cpp", "extern \"C\" int nine() { return 9; }\n").c_str());
@@ -124,7 +124,7 @@ TEST_CASE("the overview leads from the slowest kernel to its model line, and fro
   screen.type("[");
   CHECK(screen.shows("mark_dynamic(logits, 0)"));
   screen.click("compile›its kernel");
-  CHECK(screen.session().view == model::View::timeline);
+  CHECK(screen.session().view == app::View::timeline);
   const Seconds before = screen.session().timeline.window().length();
   screen.click("Zoom in");
   CHECK(screen.session().timeline.window().length() < before);
@@ -132,8 +132,8 @@ TEST_CASE("the overview leads from the slowest kernel to its model line, and fro
 
 TEST_CASE("a timing table sorts by a click on a header, and a choice leads to its kernel") {
   const Workspace work("demo");
-  Screen screen({.cache_dir = work.root(), .view = model::View::autotune});
-  const model::AutotuneState& state = screen.session().autotune;
+  Screen screen({.cache_dir = work.root(), .view = app::View::autotune});
+  const app::AutotuneState& state = screen.session().autotune;
   const std::string fastest = state.rows().rows.front()[1].text;
   screen.click("Time▴");
   CHECK(state.rows().rows.back()[1].text == fastest);
@@ -143,7 +143,7 @@ TEST_CASE("a timing table sorts by a click on a header, and a choice leads to it
   screen.type(":");
   screen.type("its timing table");
   screen.press(ImGuiKey_Enter);
-  CHECK(screen.session().view == model::View::autotune);
+  CHECK(screen.session().view == app::View::autotune);
 }
 
 TEST_CASE("two graphs stand side by side, under what differs in their keys") {

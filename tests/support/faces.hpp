@@ -1,5 +1,5 @@
 #pragma once
-#include "model/command_actions.hpp"
+#include "session/command_actions.hpp"
 #include "tui/terminal.hpp"
 #ifdef KCACHE_GUI
 #include "gui/screen.hpp"
@@ -8,7 +8,7 @@
 namespace kcache::test {
 
 // Opens the terminal UI and then the window, does something in each, and checks that it then shows a text.
-inline void in_each_face(const model::Launch& launch, const std::function<void(model::Session&)>& act,
+inline void in_each_face(const app::Launch& launch, const std::function<void(app::Session&)>& act,
                          const std::string& text) {
   Terminal terminal(launch, 200, 50);
   act(terminal.session());

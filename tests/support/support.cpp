@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-#include "model/session.hpp"
+#include "session/session.hpp"
 
 namespace kcache::test {
 
@@ -98,7 +98,7 @@ void Workspace::age(std::chrono::hours age) const {
     utimensat(AT_FDCWD, item.path().c_str(), std::array{then, then}.data(), AT_SYMLINK_NOFOLLOW);
 }
 
-void wait_for_tasks(model::Session& session) {
+void wait_for_tasks(app::Session& session) {
   for (session.poll(); !session.tasks.idle(); session.poll()) std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 

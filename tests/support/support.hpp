@@ -9,11 +9,11 @@
 #include <set>
 
 #include "cache/scan.hpp"
-#include "formats/json.hpp"
+#include "sys/json.hpp"
 #include "sys/process.hpp"
 #include "sys/scratch_folder.hpp"
 
-namespace kcache::model {
+namespace kcache::app {
 class Session;
 }
 
@@ -79,7 +79,7 @@ class Workspace {
   ScratchFolder folder_;
 };
 
-void wait_for_tasks(model::Session& session);
+void wait_for_tasks(app::Session& session);
 
 // The members `name` of an array of objects.
 std::multiset<std::string> each(const Json& array, const char* name);

@@ -2,7 +2,7 @@
 
 namespace kcache::test {
 
-Terminal::Terminal(model::Launch launch, int width, int height)
+Terminal::Terminal(app::Launch launch, int width, int height)
     : session_(std::move(launch), [] {}), screen_(width, height) {
   settle();
 }

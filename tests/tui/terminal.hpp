@@ -7,7 +7,7 @@ namespace kcache::test {
 // The real terminal UI's content without a terminal.
 class Terminal {
  public:
-  explicit Terminal(model::Launch launch, int width = 80, int height = 24);
+  explicit Terminal(app::Launch launch, int width = 80, int height = 24);
   explicit Terminal(const Workspace& work, int width = 80, int height = 24)
       : Terminal({.cache_dir = work.root(), .source_root = work / "project"}, width, height) {}
 
@@ -16,10 +16,10 @@ class Terminal {
   void type(std::string_view characters);
   void press(const tui::Key& key);
   void settle();
-  [[nodiscard]] model::Session& session() { return session_; }
+  [[nodiscard]] app::Session& session() { return session_; }
 
  private:
-  model::Session session_;
+  app::Session session_;
   tui::Shell shell_{session_, true};
   ftxui::Screen screen_;
   std::string text_;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "history/run.hpp"
+#include "runs/run.hpp"
 
 namespace kcache::test {
 
@@ -85,7 +85,7 @@ TEST_CASE("each view says why it is empty, and the demo fills them all") {
     empty.type(key);
     demo.type(key);
     CHECK_THAT(empty.text(), ContainsSubstring(reason));
-    CHECK_FALSE(model::why_empty(demo.session(), demo.session().view).has_value());
+    CHECK_FALSE(app::why_empty(demo.session(), demo.session().view).has_value());
   }
 }
 
@@ -112,7 +112,7 @@ TEST_CASE("no run of keys breaks the terminal UI or changes the cache, at any si
   const auto keys = split(
       "1|2|3|4|5|6|j|j|j|k|h|l|G|g| |s|t|w|m|a|S|O|T|K|E|n|+|-|z|0|<|>|[|]|?|W|tab|backtab|enter|escape|pagedown", '|');
   std::mt19937 random(width);
-  std::set<model::View> seen;
+  std::set<app::View> seen;
   for (int step = 0; step < 300; ++step) {
     terminal.press(std::string(keys[random() % keys.size()]));
     seen.insert(terminal.session().view);

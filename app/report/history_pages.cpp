@@ -1,0 +1,267 @@
+#include "report/history_pages.hpp"
+
+#include <ranges>
+
+#include "diagnose/recompiles.hpp"
+#include "runs/timeline.hpp"
+#include "report/cells.hpp"
+
+namespace kcache::app {
+namespace {
+
+using enum Column::Fit;
+
+Span time_bar(Seconds part, Seconds whole) { return bar(part.count(), whole.count()); }
+
+std::string lookups_text(const LookupCounts& counts) {
+  const std::string text = format_count(counts.hits, "hit") + ", " + format_count(counts.misses, "miss", "misses");
+  return counts.bypasses > 0 ? text + ", " + format_count(counts.bypasses, "bypass", "bypasses") : text;
+}
+
+Line run_headline(Seconds total, const RunCounts& counts) {
+  Line line{{fmt::format("{} in {}:", format_duration(total), format_count(counts.compiles, "compile")), Tone::strong},
+            lookups_text(counts.graph)};
+  if (counts.recompiles > 0) line.emplace_back("· " + format_count(counts.recompiles, "recompile"), Tone::warn);
+  if (counts.failures > 0) line.emplace_back(fmt::format("· {} failed", counts.failures), Tone::bad);
+  if (counts.saved > Seconds(0)) line.emplace_back("· hits saved " + format_duration(counts.saved), Tone::good);
+  return line;
+}
+
+Table processes_table(const TimeReport& report) {
+  Table table{.columns = {{"Process"},
+                          {"Compiles", right},
+                          {"Start-up", right},
+                          {"Kernels", right},
+                          {"Tuning", right},
+                          {"Total", right},
+                          {}}};
+  for (const auto& [trace, phases] : report.processes) {
+    table.rows.push_back({process_name(*trace), std::to_string(trace->compiles.size()),
+                          format_duration(phases.start_up()), format_duration(phases[Phase::kernels]),
+                          format_duration(phases[Phase::autotuning]), format_duration(phases.total()),
+                          time_bar(phases.total(), report.total)});
+  }
+  return table;
+}
+
+std::string process_text(const LiveProcess& process) { return fmt::format("{} ({})", process.command, process.pid); }
+
+}  // namespace
+
+Line time_headline(const TimeReport& report) {
+  const std::string total = format_duration(report.total);
+  switch (report.basis) {
+    case TimeReport::Basis::trace: return run_headline(report.total, report.counts);
+    case TimeReport::Basis::journal:
+      return {{total + " in compilers.", Tone::strong},
+              {"The program wrote no trace, so PyTorch's own time is not known.", Tone::dim}};
+    case TimeReport::Basis::cache: break;
+  }
+  return {{fmt::format("At least {} for {}.", total, format_count(report.counts.compiles, "graph")), Tone::strong},
+          {"The cache knows only Inductor's time, and only for the graphs that it kept.", Tone::dim}};
+}
+
+Table phases_table(const TimeReport& report) {
+  Table table{.columns = {{"Phase", elastic}, {"Time", right}, {"Share", right}, {}}};
+  for (const TimeReport::Item& phase : report.phases) {
+    table.rows.push_back({phase.name,
+                          format_duration(phase.time),
+                          {fmt::format("{:.0f}%", 100 * phase.time / report.total), Tone::dim},
+                          time_bar(phase.time, report.total)});
+  }
+  return table;
+}
+
+Table slowest_table(std::string_view title, std::span<const TimeReport::Item> items, size_t limit) {
+  Table table{.columns = {{std::string(title), elastic}, {}, {"Compiles", right}, {"Time", right}, {}}};
+  for (const TimeReport::Item& item : items | std::views::take(limit)) {
+    table.rows.push_back({{item.name, Tone::plain, item.entry ? name_cell(*item.entry).link : Link()},
+                          place_cell(item.place),
+                          {std::to_string(item.count), Tone::dim},
+                          format_duration(item.time),
+                          time_bar(item.time, items.front().time)});
+  }
+  return table;
+}
+
+Page time_page(const TimeReport& report, const Run* run) {
+  Page page;
+  if (run) page.note(run->title());
+  page.paragraph(time_headline(report));
+  for (const Table& table :
+       {phases_table(report), slowest_table("Function", report.functions, 10),
+        slowest_table("Kernel", report.kernels, 8), report.processes.size() > 1 ? processes_table(report) : Table()}) {
+    page.gap();
+    page.table(table);
+  }
+  if (report.counts.first_call_tuning > Seconds(0)) {
+    page.gap();
+    page.note(fmt::format("Beside the total, kernels were tuned for {} when they first ran.",
+                          format_duration(report.counts.first_call_tuning)));
+  }
+  for (const Finding& finding : report.findings) add_finding(page, finding);
+  if (!run) {
+    page.gap();
+    page.note("For all phases, hits and misses, record a run, or name its --trace:");
+    page.verbatim(how_to_record, Tone::accent);
+  }
+  return page;
+}
+
+Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings, size_t limit) {
+  Page page;
+  if (findings.empty() && run) {
+    page.paragraph({count_run(*run).compiles > 0
+                        ? Span("Nothing was compiled that the cache could have held.", Tone::good)
+                        : Span("The run's trace has no compile.")});
+  }
+  if (findings.empty() && !run) page.paragraph({"No graph in the cache is a near miss of another."});
+  add_findings(page, findings, cache, limit);
+  if (!run) {
+    page.gap();
+    page.note("The cache does not show guards, graph breaks, bypasses or the names of arguments. A recorded run does:");
+    page.verbatim(how_to_record, Tone::accent);
+  }
+  return page;
+}
+
+Page comparison_page(const Comparison& comparison) {
+  Page page;
+  const auto line = [](const char* label, const Entry& graph) -> Line {
+    return {{label, Tone::dim}, name_cell(graph), {graph.variant, Tone::dim}, id_cell(graph)};
+  };
+  Table graphs{.columns = {{}, {.fit = elastic}, {.fit = elastic}, {}}};
+  if (comparison.other) graphs.rows.push_back(line("Before", *comparison.other));
+  graphs.rows.push_back(line(comparison.other ? "After" : "Graph", *comparison.graph));
+  page.table(std::move(graphs));
+  page.gap();
+  if (!comparison.other)
+    page.paragraph({"No other graph has its operations or its function, so it was a first compile."});
+  else if (comparison.changes.empty())
+    page.paragraph({{"Their keys are the same, so one would be a hit for the other.", Tone::good}});
+
+  constexpr size_t max_changes = 12;
+  for (const Change& change : comparison.changes | std::views::take(max_changes)) {
+    Line title{{change.subject, &change == comparison.changes.data() ? Tone::strong : Tone::plain}};
+    if (change.alike > 0)
+      title.emplace_back(fmt::format("and {} alike", format_count(change.alike, "input")), Tone::dim);
+    if (change.subject != change.name) title.emplace_back(change.name, Tone::dim);
+    page.paragraph(std::move(title));
+    page.verbatim(fmt::format("before  {}\nafter   {}", change.before, change.after));
+  }
+  page.note_rest(comparison.changes.size(), max_changes, ", which --json lists");
+  return page;
+}
+
+Page compile_page(const Snapshot& cache, const TracedCompile& compile, const PhaseTimes& phases) {
+  Page page;
+  page.paragraph({{compile_name(compile), Tone::strong},
+                  {compile.id, Tone::dim},
+                  outcome_cell(outcome_name(compile)),
+                  format_duration(compile.length())});
+  const Entry* entry = entry_of(cache, compile);
+  const CacheLookup* lookup = compile.graph_lookup();
+  page.table(fields(
+      {{"Defined at", place_cell(compile.function())},
+       {"Called at", place_cell(call_site(compile))},
+       {"Graph", entry ? Span(entry->name + " " + entry->variant, Tone::accent, name_cell(*entry).link) : Span()},
+       {"Failed guard", {telling_guard(compile).text, Tone::warn}},
+       {"Bypassed", lookup && lookup->outcome == CacheLookup::Outcome::bypass ? lookup->reason : ""},
+       {"Graph break", compile.breaks.empty() ? "" : compile.breaks.front().reason},
+       {"Failure", {compile.failure.substr(0, 400), Tone::bad}}}));
+  page.gap();
+  page.table(phases_table({.total = phases.total(), .phases = ranked_phases(phases)}));
+  return page;
+}
+
+Page runs_page(std::span<const RunSummary> runs, RunColumns columns) {
+  Table table{.columns = {{"Run"}, {"Started", right}, {"Compile", right}, {"Status"}, {"Command", elastic}}};
+  for (const RunSummary& run : runs) {
+    const Span status = !run.is_recorded       ? Span()
+                        : !run.exit_status     ? Span("not ended", Tone::warn)
+                        : run.exit_status == 0 ? Span("ok", Tone::dim)
+                                               : Span(fmt::format("exit {}", run.exit_status.value_or(0)), Tone::bad);
+    table.rows.push_back({{run.id, Tone::accent, {Link::To::run, run.id}},
+                          {format_age(run.started), Tone::dim},
+                          time_cell(run.compile_time),
+                          status,
+                          run.title});
+    if (columns == RunColumns::all) continue;
+    Line& row = table.rows.back();
+    row.front().text = row.back().text;
+    row.pop_back();
+  }
+  if (columns == RunColumns::brief) {
+    table.columns.front() = {"Runs", elastic};
+    table.columns.pop_back();
+  }
+  Page page;
+  page.table(std::move(table));
+  if (runs.empty()) {
+    page.paragraph({"No run was recorded in this cache. This records one:"});
+    page.verbatim(how_to_record, Tone::accent);
+  }
+  return page;
+}
+
+Page record_summary(const Run& run, std::span<const Finding> findings) {
+  const RunCounts counts = count_run(run);
+  const Span prefix("kcache:", Tone::dim);
+  Line headline =
+      counts.compiles > 0 ? run_headline(total_compile_time(run), counts) : Line{"PyTorch traced no compile"};
+  headline.insert(headline.begin(), prefix);
+  if (counts.kernel_builds > 0U)
+    headline.emplace_back("· built " + format_count(counts.kernel_builds.value_or(0), "kernel"));
+
+  Page page;
+  page.paragraph(std::move(headline));
+  page.paragraph({prefix, findings.empty() ? "Nothing to mend." : findings.front().message});
+  page.paragraph({prefix,
+                  {fmt::format("Recorded as {}. Next:", run.id), Tone::dim},
+                  {"kcache why", Tone::accent},
+                  {"or", Tone::dim},
+                  {"kcache time", Tone::accent}});
+  return page;
+}
+
+Page gate_page(const Run& run, std::span<const GateCheck> checks) {
+  Page page;
+  page.note(run.title());
+  Table table{.columns = {{}, {}, {.fit = elastic}}};
+  for (const GateCheck& check : checks)
+    table.rows.push_back({check.findings.empty() ? Span("✓ pass", Tone::good) : Span("✗ fail", Tone::bad),
+                          {check.name, Tone::strong},
+                          check.detail});
+  page.table(std::move(table));
+  for (const Finding& finding : checks | std::views::transform(&GateCheck::findings) | std::views::join)
+    add_finding(page, finding);
+  return page;
+}
+
+Page live_page(const Snapshot& cache, const LiveWork& work) {
+  const auto kernel = [&](const std::string& key) {
+    const Entry* entry = entry_with_key(cache, key);
+    return entry ? name_cell(*entry) : Span(key.empty() ? "a Triton kernel" : key.substr(0, 10));
+  };
+  Table compiles{.columns = {{"Compiling", elastic}, {"For", right}, {"Compiler"}, {"Started by", elastic}}};
+  for (const LiveCompile& compile : work.compiles)
+    compiles.rows.push_back({kernel(compile.key), format_duration(compile.age), process_text(compile.compiler),
+                             process_text(compile.owner)});
+
+  Table locks{.columns = {{"Locked", elastic}, {"Held by"}, {"Waiting", elastic}}};
+  for (const LiveLock& lock : work.locks) {
+    const Strings waiters(std::from_range, lock.likely_waiters | std::views::transform(process_text));
+    locks.rows.push_back({kernel(lock.key), process_text(lock.holder),
+                          lock.is_awaited
+                              ? Span(waiters.empty() ? "another process" : "likely " + join(waiters, ", "), Tone::warn)
+                              : Span("nobody", Tone::dim)});
+  }
+  Page page;
+  if (work.compiles.empty() && work.locks.empty()) page.note("Nothing is being compiled into this cache just now.");
+  page.table(std::move(compiles));
+  page.gap();
+  page.table(std::move(locks));
+  return page;
+}
+
+}  // namespace kcache::app

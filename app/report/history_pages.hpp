@@ -1,0 +1,35 @@
+// Runs, where their time went, and why.
+#pragma once
+
+#include "diagnose/comparison.hpp"
+#include "runs/compile_time.hpp"
+#include "diagnose/gate.hpp"
+#include "runs/watch.hpp"
+#include "diagnose/why.hpp"
+#include "report/page.hpp"
+
+namespace kcache::app {
+
+inline constexpr std::string_view how_to_record = "kcache record -- python train.py";
+
+// "42 s in 9 compiles: 2 hits, 7 misses · 3 recompiles"
+[[nodiscard]] Line time_headline(const TimeReport& report);
+[[nodiscard]] Table phases_table(const TimeReport& report);
+[[nodiscard]] Table slowest_table(std::string_view title, std::span<const TimeReport::Item> items, size_t limit);
+[[nodiscard]] Page time_page(const TimeReport& report, const Run* run);
+
+// `run` may be null.
+[[nodiscard]] Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings,
+                            size_t limit = 20);
+[[nodiscard]] Page comparison_page(const Comparison& comparison);
+[[nodiscard]] Page compile_page(const Snapshot& cache, const TracedCompile& compile, const PhaseTimes& phases);
+
+enum class RunColumns : uint8_t { all, brief };
+[[nodiscard]] Page runs_page(std::span<const RunSummary> runs, RunColumns columns = RunColumns::all);
+[[nodiscard]] Page record_summary(const Run& run, std::span<const Finding> findings);
+[[nodiscard]] Page gate_page(const Run& run, std::span<const GateCheck> checks);
+
+// `cache` gives the kernels their names; it may be older than the work.
+[[nodiscard]] Page live_page(const Snapshot& cache, const LiveWork& work);
+
+}  // namespace kcache::app

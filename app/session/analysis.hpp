@@ -1,0 +1,36 @@
+#pragma once
+
+#include "runs/compile_time.hpp"
+#include "runs/timeline.hpp"
+#include "report/page.hpp"
+#include "cure/tables.hpp"
+
+namespace kcache::app {
+
+// A part of the cache's size: a function of the model, or a kind of entry that belongs to none.
+struct SizeTile {
+  std::string file;  // Empty for the latter.
+  std::string name;
+  uint64_t bytes = 0;
+  Link link;
+};
+
+// All that the overview, the timeline and the autotune view show of a cache and a run. It never changes.
+struct Analysis {
+  Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor& monitor);
+
+  SnapshotPtr cache;
+  RunPtr run;  // May be null.
+  Timeline timeline;
+  std::vector<AutotuneTable> tables;
+  std::vector<RunSummary> runs;
+  std::vector<SizeTile> sizes;  // By file, and the largest first.
+
+  Page answers;  // The headline, and the findings that matter most.
+  Page all_answers;
+  Page costs;
+  Page size_table;
+};
+using AnalysisPtr = std::shared_ptr<const Analysis>;
+
+}  // namespace kcache::app

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cache/scan.hpp"
+#include "sys/scratch_folder.hpp"
+
+namespace kcache::app {
+
+// A scratch copy of the cache that ships with the programs, so that trying things on it costs nothing.
+class Demo {
+ public:
+  Demo();
+  [[nodiscard]] ScanRequest request() const { return {folder_ / "cache", folder_ / "project"}; }
+
+  [[nodiscard]] fs::path trace() const { return folder_ / "trace"; }
+
+ private:
+  ScratchFolder folder_;
+};
+
+}  // namespace kcache::app

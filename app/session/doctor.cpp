@@ -1,0 +1,55 @@
+#include "session/doctor.hpp"
+
+#include "findings/catalogue.hpp"
+#include "diagnose/explain.hpp"
+#include "report/build_pages.hpp"
+#include "report/doctor_pages.hpp"
+
+namespace kcache::app {
+
+void Doctor::list_problems(const SnapshotPtr& cache) {
+  tasks_.start("problems", "", [this, cache](const Monitor&) -> Tasks::Finish {
+    std::vector<Finding> findings = cache->findings;
+    for (const Entry& entry : cache->entries) {
+      if (has_fault(entry)) findings.append_range(entry.findings);
+    }
+    add_remedies(findings, cache->root.path());
+    return [this, page = problems_page(*cache, findings)] { problems = page; };
+  });
+}
+
+void Doctor::explain(const std::string& log) {
+  tasks_.start("explain", "", [this, log](const Monitor&) -> Tasks::Finish {
+    const std::string_view text = trim(log);
+    if (text.empty()) return [this] { explanation.reset(); };
+    return [this, page = explanation_page(is_file(text) ? must(explain_file(text)) : explain_text(text))] {
+      explanation = page;
+    };
+  });
+}
+
+void Doctor::run_probes(ProbeRequest request) {
+  has_probed_ = true;
+  tasks_.start("probe", "Probing", [this, request = std::move(request)](const Monitor& monitor) -> Tasks::Finish {
+    const std::vector<CheckResult> checks = probe(request, monitor);
+    return [this, page = probe_page(checks), markdown = probe_markdown(checks, Python(request.python))] {
+      toolchain = page;
+      toolchain_markdown = markdown;
+    };
+  });
+}
+
+Page try_source(const fs::path& cache, const fs::path& source, const std::string& symbol, const std::string& python,
+                const Monitor& monitor) {
+  BuildRequest request = must(request_for_file(source));
+  request.python = python;
+  BuildResult built = build(cache, request, {}, monitor);
+  const LoadResult loaded = built.is_built ? load_output(request, built.output, symbol,
+                                                         {.time_limit = default_time_limit, .monitor = monitor})
+                                           : LoadResult();
+  if (loaded.finding) built.findings.push_back(*loaded.finding);
+  add_remedies(built.findings, cache);
+  return run_page(request, built, loaded, symbol);
+}
+
+}  // namespace kcache::app

@@ -1,0 +1,47 @@
+#include "session/model_file.hpp"
+
+#include <algorithm>
+
+#include "report/browse_pages.hpp"
+
+namespace kcache::app {
+namespace {
+
+constexpr int max_recorded_line = 200'000;
+
+std::string recorded_text(const ModelIndex::FileLines& index) {
+  std::string text;
+  int at = 1;
+  for (const auto& [number, line] : index) {
+    if (number < at || number > max_recorded_line) continue;
+    text += std::string(static_cast<size_t>(number - at), '\n') + line.frame.code;
+    at = number;
+  }
+  return text;
+}
+
+}  // namespace
+
+ModelFile::ModelFile(const Snapshot& cache, const std::string& recorded_path, const ModelIndex::FileLines& index)
+    : path(recorded_path) {
+  const auto source = cache.sources->find(path);
+  code = Code(source ? source->text : recorded_text(index), Code::Language::python);
+  if (!source) notice = {missing_file_notice(path), Tone::dim};
+
+  for (const auto& [number, line] : index) {
+    const LineStatus status = check_line(*cache.sources, line.frame);
+    if (status.match == LineStatus::Match::changed)
+      notice = {changed_file_notice(path) + " Marks follow the lines that moved.", Tone::warn};
+    const auto kernels =
+        std::ranges::count_if(line.entries, [&](EntryIndex entry) { return is_kernel(cache[entry].kind); });
+    marks.try_emplace(status.line_now.value_or(number), &line, static_cast<size_t>(kernels));
+  }
+}
+
+int ModelFile::shown_line(const Frame& frame) const {
+  const auto mark =
+      std::ranges::find_if(marks, [&](const auto& item) { return item.second.line->frame.same_place(frame); });
+  return mark == marks.end() ? 0 : mark->first;
+}
+
+}  // namespace kcache::app

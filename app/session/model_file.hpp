@@ -1,0 +1,30 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "mapping/source_map.hpp"
+#include "report/code.hpp"
+#include "report/page.hpp"
+
+namespace kcache::app {
+
+// A file of the user's model as it is today, with what each of its lines made.
+struct ModelFile {
+  ModelFile(const Snapshot& cache, const std::string& recorded_path, const ModelIndex::FileLines& index);
+
+  struct Mark {
+    const ModelIndex::Line* line;
+    size_t kernels;  // Made by the line itself, and not by functions that it calls.
+  };
+
+  // Where a recorded line stands in `code`, or 0.
+  [[nodiscard]] int shown_line(const Frame& frame) const;
+
+  std::string path;  // As recorded.
+  Code code;         // Only the recorded lines, when the file is not on this machine.
+  std::map<int, Mark> marks;
+  Span notice;
+};
+
+}  // namespace kcache::app

@@ -1,0 +1,144 @@
+#include "session/palette.hpp"
+
+#include <ranges>
+
+#include "session/actions.hpp"
+#include "report/cells.hpp"
+#include "session/session.hpp"
+#include "stores/redis.hpp"
+#include "stores/stores.hpp"
+#include "sys/environment.hpp"
+
+namespace kcache::app {
+namespace {
+
+constexpr size_t max_palette_items = 80;
+
+class PaletteList {
+ public:
+  explicit PaletteList(std::string_view query) : words_(split(query, ' ')) {}
+
+  [[nodiscard]] bool is_full() const { return items.size() >= max_palette_items; }
+  [[nodiscard]] bool fits(std::string_view label) const {
+    return std::ranges::all_of(words_, [&](std::string_view word) { return has_text_ignoring_case(label, word); });
+  }
+
+  void add(std::string_view label, Span remark, std::function<void(Session&)> run) {
+    const std::string text = Span(label).text;
+    if (!is_full() && fits(text) && !std::ranges::contains(items, text, &PaletteItem::label))
+      items.push_back({text, std::move(remark), std::move(run)});
+  }
+
+  void add_link(std::string_view label, const Link& link) {
+    add(label, {}, [link](Session& session) { session.follow(link); });
+  }
+
+  void add_page(const Page& page) {
+    std::string subject;  // The paragraph that a link such as "its compile" belongs to.
+    const auto add_line = [&](const Line& line) {
+      for (const Span& span : line) {
+        if (span.tone == Tone::strong) subject = span.text.substr(0, span.text.find(':'));
+        if (span.link.to == Link::To::nothing) continue;
+        add_link(span.text.starts_with("› ") ? fmt::format("Go to {}: {}", subject, text_after(span.text, " "))
+                                             : "Go to " + span.text,
+                 span.link);
+      }
+    };
+    for (const Block& block : page.blocks()) {
+      if (const auto* paragraph = std::get_if<Paragraph>(&block)) add_line(paragraph->spans);
+      if (const auto* table = std::get_if<Table>(&block)) std::ranges::for_each(table->rows, add_line);
+      if (const auto* verbatim = std::get_if<Verbatim>(&block))
+        add("Copy " + verbatim->text.substr(0, 120), {},
+            [text = verbatim->text](Session& session) { session.copy("the text", text); });
+    }
+  }
+
+  std::vector<PaletteItem> items;
+
+ private:
+  std::vector<std::string_view> words_;
+};
+
+std::vector<const Page*> pages_in_sight(Session& session) {
+  const auto if_there = [](const std::optional<Page>& page) { return page ? &*page : nullptr; };
+  const Analysis* analysis = session.analysis();
+  switch (session.view) {
+    case View::overview:
+      return analysis ? std::vector{&analysis->answers, &analysis->costs, &analysis->size_table}
+                      : std::vector<const Page*>();
+    case View::problems: return {if_there(session.doctor.problems), if_there(session.doctor.explanation)};
+    case View::timeline: return {&session.timeline.detail()};
+    case View::toolchain: return {if_there(session.doctor.toolchain)};
+    default: return {session.inspection() ? &session.inspection()->page : nullptr};
+  }
+}
+
+}  // namespace
+
+std::vector<PaletteItem> places_to_open(const Session& session, const std::string& typed) {
+  PaletteList list("");
+  const auto add = [&](const fs::path& path, std::string_view remark) {
+    list.add(without_password(path), {remark, Tone::dim}, [path](Session& it) { it.open(path); });
+  };
+  if (typed.empty()) {
+    for (const std::string& path : session.settings.recent) add(path, "recent");
+    for (const CachePlace& place : session.usual_places())
+      add(place.path, place.description + (place.exists ? "" : ": not there"));
+    if (const auto server = RedisAddress::of_environment()) add(*server, "PyTorch's remote cache");
+    list.add("Open the demo", {"a small real cache from a GPU, with its model and trace", Tone::dim},
+             [](Session& it) { it.open_demo(); });
+    return std::move(list.items);
+  }
+  const fs::path path = expand_home(std::string(typed));
+  if (is_folder(path) || is_file(path) || is_server_address(path)) add(path, "");
+  Strings names = names_in(path.has_parent_path() ? path.parent_path() : ".", 4096);
+  std::ranges::sort(names);
+  for (const std::string& name : names) {
+    const fs::path candidate = path.parent_path() / name;
+    if (!list.is_full() && name.starts_with(path.filename().native()) &&
+        (name.contains(".log") || name.ends_with(".bin") || name.ends_with(".pt2") || name.starts_with("artifact") ||
+         is_folder(candidate)))
+      add(candidate, "");
+  }
+  return std::move(list.items);
+}
+
+std::vector<PaletteItem> palette_items(Session& session, std::string_view query) {
+  PaletteList list(query);
+  for (const bool wants_available : {true, false}) {
+    for (const Action& action : actions()) {
+      const std::string_view obstacle = action.why_unavailable(session);
+      if (obstacle.empty() != wants_available) continue;
+      list.add(action.label, obstacle.empty() ? Span(key_name(action), Tone::accent) : Span(obstacle, Tone::dim),
+               [&action](Session& it) { perform(action, it); });
+    }
+    if (!wants_available) break;
+    for (const auto [index, name] : std::views::enumerate(view_names))
+      list.add(fmt::format("View: {}", name), {std::to_string(index + 1), Tone::accent},
+               [index](Session& it) { it.go_to(static_cast<View>(index)); });
+    for (const Page* page : pages_in_sight(session)) {
+      if (page) list.add_page(*page);
+    }
+    list.add_page(session.activity.report);
+  }
+  if (const Analysis* analysis = session.analysis()) {
+    for (const RunSummary& run : analysis->runs | std::views::reverse)
+      list.add_link(fmt::format("Run {}: {}", run.id, run.title), {Link::To::run, run.id});
+  }
+  for (const std::string& path : session.settings.recent)
+    list.add("Open " + path, {}, [path](Session& it) { it.open(path); });
+  if (const ModelIndex* index = session.source.index()) {
+    for (const auto& [path, lines] : index->files())
+      list.add_link("Go to " + path, {Link::To::model_line, path, lines.begin()->first});
+  }
+  for (const Entry& entry :
+       session.cache() && !query.empty() ? std::span(session.cache()->entries) : std::span<const Entry>()) {
+    if (list.is_full()) break;
+    if (list.fits(entry.name))
+      list.add_link(fmt::format("Go to {} {} {}", name_of(entry.kind), entry.name, entry.variant),
+                    name_cell(entry).link);
+  }
+  return std::move(list.items);
+}
+
+}  // namespace kcache::app

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "session/inspection.hpp"
+#include "session/model_file.hpp"
+
+namespace kcache::app {
+
+// Lines to light up in a pane of code. `revision` changes whenever the pane should scroll to `target`.
+struct Highlight {
+  std::vector<int> lines;
+  int target = 0;
+  int revision = 0;  // No two highlights share one.
+
+  void set(std::vector<int> lit, int scroll_to);
+};
+
+// The state of the source view: the model beside generated code, each side lighting the other.
+class SourceLink {
+ public:
+  void set_index(SnapshotPtr cache, std::shared_ptr<const ModelIndex> index);
+  void set_inspection(std::shared_ptr<const Inspection> inspection);
+
+  void show_file(const std::string& recorded_path);
+  void pick_code_line(int line);
+  void pick_stage_line(size_t stage, int line);
+
+  // Gives the entry that best shows what the line made, unless the one on show will do.
+  const Entry* pick_model_line(const std::string& recorded_path, int recorded_line);
+  void forget_model_line();
+
+  [[nodiscard]] const ModelIndex* index() const { return index_.get(); }
+  [[nodiscard]] const std::optional<ModelFile>& file() const { return file_; }
+  [[nodiscard]] const ModelIndex::Line* picked_line() const { return picked_; }
+  [[nodiscard]] const std::vector<EntryIndex>& made_by_picked_line() const { return made_; }
+  [[nodiscard]] const Highlight& model_highlight() const { return in_model_; }
+  [[nodiscard]] const Highlight& code_highlight() const { return in_code_; }
+  [[nodiscard]] const std::vector<Highlight>& stage_highlights() const { return in_stages_; }
+
+  // A short mark for the margin of a line of the model, and what to do when it is chosen.
+  [[nodiscard]] Span mark_of(int shown_line) const;
+  [[nodiscard]] Link link_of(int shown_line) const;
+  // The marked line after or before the picked one.
+  [[nodiscard]] Link next_mark(int step) const;
+  // Why the model's pane is empty, or what to know about it.
+  [[nodiscard]] Span model_notice() const;
+
+  bool shows_stages = true;
+
+ private:
+  void refresh();
+  void light_stages(int kernel_line);
+  void light_model(const std::vector<Frame>& frames);
+
+  SnapshotPtr cache_;
+  std::shared_ptr<const ModelIndex> index_;
+  std::shared_ptr<const Inspection> inspection_;
+  std::optional<ModelFile> file_;
+  const ModelIndex::Line* picked_ = nullptr;
+  std::vector<EntryIndex> made_;
+  Highlight in_model_;
+  Highlight in_code_;
+  std::vector<Highlight> in_stages_;
+};
+
+}  // namespace kcache::app

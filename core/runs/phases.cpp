@@ -1,0 +1,167 @@
+#include "runs/phases.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <ranges>
+
+namespace kcache {
+namespace {
+
+using Stretch = PhaseMap::Stretch;
+
+// The first whose text is in a span's name counts.
+constexpr auto phase_signs = std::to_array<std::pair<std::string_view, Phase>>({
+    {"torch_key", Phase::fingerprint},
+    {"triton_key", Phase::fingerprint},
+    {"precompile_header", Phase::header},
+    {"_template_autotuning", Phase::autotuning},
+    {"_template_precompiling", Phase::autotuning},
+    {"benchmark", Phase::autotuning},
+    {"coordinate_descent", Phase::autotuning},
+    {"cutlass_utils", Phase::autotuning},
+    {"async_compile.", Phase::kernels},
+    {"PyCodeCache.load", Phase::kernels},
+    {"compile_file", Phase::kernels},
+    {"AotCodeCompiler", Phase::kernels},
+    {"cpp_wrapper_compile", Phase::kernels},
+    {"inductor_load", Phase::cache_load},
+    {"TritonBundler.read", Phase::cache_load},
+    {"_recursive_", Phase::passes},
+    {"inductor_compile", Phase::codegen},
+    {"compile_fx_inner", Phase::codegen},
+    {"code_gen", Phase::codegen},
+    {"backend_compile", Phase::autograd},
+    {"create_aot_dispatcher", Phase::autograd},
+});
+
+// The compiler runs on the main thread, and outside the loading or timing of kernels, only for ISA probes. After each,
+// a second Python loads the probe, which no span shows: the gaps between them say how long that takes.
+void infer_isa_probes(std::span<const TraceSpan* const> builds, std::vector<Stretch>& stretches) {
+  if (builds.empty()) return;
+  Seconds gaps{};
+  for (const auto [first, second] : builds | std::views::pairwise) gaps += second->start - first->end;
+  const Seconds last_load = builds.size() > 1 ? gaps / (builds.size() - 1) : Seconds(0);
+  stretches.push_back({{builds.front()->start, builds.back()->end + last_load}, Phase::isa});
+}
+
+void infer_start_up(const Trace& trace, std::vector<Stretch>& stretches) {
+  std::vector<const TraceSpan*> around;
+  std::vector<const TraceSpan*> probes;
+  const TraceSpan* probes_parent = nullptr;
+  const TraceSpan* preprocessing = nullptr;
+  for (const TraceSpan& span : trace.spans) {
+    if (span.is_on_worker) continue;
+    while (!around.empty() && !around.back()->contains(span)) around.pop_back();
+    if (span.name == "compile_file" && !around.empty()) {
+      const bool is_for_kernels = std::ranges::any_of(
+          around, [](const TraceSpan* outer) { return phase_of_span(outer->name) >= Phase::kernels; });
+      if (!is_for_kernels && (!probes_parent || probes_parent == around.back())) {
+        probes_parent = around.back();
+        probes.push_back(&span);
+      }
+      // The header is preprocessed, to learn its key, and then built, before any kernel is.
+      if (preprocessing && around.back()->contains(*preprocessing) && span.length() > 3 * preprocessing->length())
+        stretches.push_back({{preprocessing->start, span.end}, Phase::header});
+      const bool is_first_in_parent = !preprocessing || !around.back()->contains(*preprocessing);
+      preprocessing = is_first_in_parent && around.back()->name.starts_with("PyCodeCache.load") ? &span : nullptr;
+    }
+    around.push_back(&span);
+  }
+  infer_isa_probes(probes, stretches);
+  if (probes_parent) stretches.back().end = std::min(stretches.back().end, probes_parent->end);
+}
+
+auto all_calls(const Journal& journal) {
+  return std::array{std::span(journal.compiles), std::span(journal.calls)} | std::views::join;
+}
+
+}  // namespace
+
+std::optional<Phase> phase_of_span(std::string_view name) {
+  const auto found = std::ranges::find_if(phase_signs, [&](const auto& sign) { return name.contains(sign.first); });
+  return found == phase_signs.end() ? std::nullopt : std::optional(found->second);
+}
+
+Phase phase_of_call(const CompileRecord& call) {
+  return call.role == "isa" ? Phase::isa : (call.role == "header" ? Phase::header : Phase::kernels);
+}
+
+Interval interval_of(const CompileRecord& call) {
+  const Seconds start = call.started.time_since_epoch();
+  return {start, start + call.wall_time};
+}
+
+PhaseTimes& PhaseTimes::operator+=(const PhaseTimes& other) {
+  std::ranges::transform(times, other.times, times.begin(), std::plus());
+  return *this;
+}
+
+Seconds PhaseTimes::total() const { return std::reduce(times.begin(), times.end()); }
+
+Seconds PhaseTimes::start_up() const {
+  return std::reduce(times.begin() + std::to_underlying(Phase::fingerprint), times.end());
+}
+
+PhaseMap::PhaseMap(const Trace& trace, const std::optional<Journal>& journal) {
+  std::vector<Stretch> nested;
+  for (const TraceSpan& span : trace.spans) {
+    if (const auto phase = phase_of_span(span.name); phase && !span.is_on_worker) nested.push_back({span, *phase});
+  }
+  const size_t span_count = nested.size();
+  if (journal) {
+    for (const CompileRecord& call : all_calls(*journal)) {
+      if (call.pid == trace.pid && phase_of_call(call) != Phase::kernels)
+        nested.push_back({interval_of(call), phase_of_call(call)});
+    }
+  }
+  if (nested.size() == span_count) infer_start_up(trace, nested);
+  flatten(nested);
+}
+
+PhaseMap::PhaseMap(const Journal& journal) {
+  std::vector<Stretch> nested;
+  for (const CompileRecord& call : all_calls(journal)) nested.push_back({interval_of(call), phase_of_call(call)});
+  flatten(nested);
+}
+
+void PhaseMap::flatten(std::span<const Stretch> nested) {
+  std::vector<std::tuple<Seconds, Phase, int>> edges;
+  for (const Stretch& stretch : nested) {
+    edges.emplace_back(stretch.start, stretch.phase, 1);
+    edges.emplace_back(stretch.end, stretch.phase, -1);
+  }
+  std::ranges::sort(edges);
+
+  std::map<Phase, int> under_way;
+  Seconds since{};
+  for (const auto& [time, phase, step] : edges) {
+    if (!under_way.empty() && time > since) {
+      const Phase winner = under_way.rbegin()->first;
+      if (!stretches_.empty() && stretches_.back().phase == winner && stretches_.back().end == since)
+        stretches_.back().end = time;
+      else
+        stretches_.push_back({{since, time}, winner});
+    }
+    since = time;
+    under_way[phase] += step;
+    if (under_way[phase] == 0) under_way.erase(phase);
+  }
+}
+
+PhaseTimes PhaseMap::within(const TracedCompile& compile) const {
+  PhaseTimes times;
+  auto stretch = std::ranges::upper_bound(stretches_, compile.start, {}, &Stretch::end);
+  for (; stretch != stretches_.end() && stretch->start < compile.end; ++stretch)
+    times[stretch->phase] += std::min(stretch->end, compile.end) - std::max(stretch->start, compile.start);
+  const Phase rest = compile.pass == TracedCompile::Pass::forward ? Phase::dynamo : Phase::autograd;
+  times[rest] += std::max(Seconds(0), compile.length() - times.total());
+  return times;
+}
+
+PhaseTimes PhaseMap::all() const {
+  PhaseTimes times;
+  for (const Stretch& stretch : stretches_) times[stretch.phase] += stretch.length();
+  return times;
+}
+
+}  // namespace kcache

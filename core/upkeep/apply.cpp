@@ -1,0 +1,158 @@
+#include "upkeep/apply.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <random>
+
+#include "formats/key.hpp"
+#include "formats/triton_build.hpp"
+#include "sys/file_lock.hpp"
+#include "sys/hash.hpp"
+
+namespace kcache {
+namespace {
+
+using Verdict = Result<std::optional<SkipReason>>;
+
+std::string name_of_file(const File& file) { return std::string(file.name()); }
+
+class Applier {
+ public:
+  Applier(const Snapshot& cache, const Plan& plan) : cache_(cache), plan_(plan), usage_(Usage::of(cache.root)) {}
+
+  Verdict carry_out(const Step& step) {
+    const Entry& entry = cache_[step.entry];
+    const std::string lock_path = entry.lock_file()       ? entry.lock_file()->path
+                                  : is_native(entry.kind) ? entry.area + key_lock(entry.key)
+                                                          : "";
+    std::optional<FileLock> lock;
+    if (!lock_path.empty() && status_now(lock_path)) {
+      auto taken = FileLock::acquire(cache_.root.folder(), lock_path, Seconds(0));
+      if (!taken)
+        return taken.error().code() == EWOULDBLOCK ? Verdict(SkipReason::locked) : std::unexpected(taken.error());
+      if (!entry.lock_file()) return SkipReason::changed;
+      lock = *std::move(taken);
+    }
+    if (const auto reason = plan_.purpose == Plan::Purpose::repair ? std::nullopt : why_busy(entry, usage_))
+      return reason;
+    if (!std::ranges::all_of(entry.files, [&](const File& file) { return is_unchanged(entry, file); }))
+      return SkipReason::changed;
+
+    for (const Restoration& restoration : step.restorations) {
+      const auto written = Directory::open(cache_.root.folder(), parent_path(restoration.path))
+                               .and_then([&](const Directory& directory) {
+                                 return directory.write(std::string(file_name(restoration.path)), restoration.content);
+                               });
+      if (!written) return std::unexpected(written.error());
+    }
+    return (entry.kind == Kind::triton_build && step.is_whole ? remove_triton_build(step) : remove_files(step))
+        .transform([] { return std::optional<SkipReason>(); });
+  }
+
+ private:
+  [[nodiscard]] std::optional<FileStatus> status_now(std::string_view path) const {
+    const auto directory = Directory::open(cache_.root.folder(), parent_path(path));
+    return directory ? directory->status(std::string(file_name(path))) : std::nullopt;
+  }
+
+  // For a prune, a read since the scan is a use. The user who names an entry does not mind one.
+  [[nodiscard]] bool is_unchanged(const Entry& entry, const File& file) const {
+    auto status = status_now(file.path);
+    if (!status) return false;
+    if (plan_.purpose != Plan::Purpose::prune || entry.lock_file()) status->accessed = file.status.accessed;
+    return *status == file.status;
+  }
+
+  // Key folders and lock files stay: PyTorch makes a folder and writes into it in two steps, and two processes can hold
+  // a lock whose file was unlinked.
+  [[nodiscard]] Result<> remove_files(const Step& step) const {
+    const Entry& entry = cache_[step.entry];
+    // What says that an entry is complete goes first, and its source last.
+    std::vector<const File*> order = step.removals;
+    std::ranges::stable_sort(order, {}, [&](const File* file) {
+      return is_marker(*file) ? 0 : file == entry.source_file() ? 2 : 1;
+    });
+    for (const File* file : order) {
+      const auto directory = Directory::open(cache_.root.folder(), parent_path(file->path));
+      if (auto removed = directory.and_then([&](const Directory& open) { return open.remove(name_of_file(*file)); });
+          !removed)
+        return removed;
+      if (file == entry.source_file())
+        unlinkat(directory->fd(), (fs::path(file->name()).stem().native() + "_CxxBuild").c_str(), AT_REMOVEDIR);
+      if (file_name(parent_path(file->path)).starts_with("tmp.")) remove_if_empty(parent_path(file->path));
+    }
+    return {};
+  }
+
+  void remove_if_empty(std::string_view path) const {
+    if (const auto parent = Directory::open(cache_.root.folder(), parent_path(path)))
+      unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR);
+  }
+
+  // PyTorch restores a build that is absent, but never one that is half there. So the directory is renamed away first,
+  // unless that would take something else along.
+  [[nodiscard]] Result<> remove_triton_build(const Step& step) const {
+    const std::string_view path = parent_path(step.removals.front()->path);
+    std::error_code ignored;
+    if (std::cmp_not_equal(std::ranges::distance(fs::directory_iterator(cache_.root.path() / path, ignored)),
+                           step.removals.size()))
+      return remove_files(step);
+
+    const std::string name = Directory::temporary_folder_name();
+    const std::string moved = fs::path(parent_path(path)) / name;
+    Result<> result = Directory::open(cache_.root.folder(), parent_path(path)).and_then([&](const Directory& parent) {
+      return parent.rename(std::string(file_name(path)), name);
+    });
+    const auto directory = result.and_then([&] { return Directory::open(cache_.root.folder(), moved); });
+    if (!directory) return std::unexpected(directory.error());
+    for (const File* file : step.removals) {
+      if (result) result = directory->remove(name_of_file(*file));
+    }
+    remove_if_empty(moved);
+    return result;
+  }
+
+  const Snapshot& cache_;
+  const Plan& plan_;
+  Usage usage_;
+};
+
+// An archive or a server has no locks, and no file that could be half gone.
+Outcome apply_at_once(const Store& store, const Plan& plan) try {
+  store.remove(std::vector(std::from_range, plan.steps | std::views::transform(&Step::removals) | std::views::join));
+  return {plan};
+} catch (const Error& error) {
+  return {{.purpose = plan.purpose, .meets_limits = false}, error};
+}
+
+}  // namespace
+
+Outcome apply(const Snapshot& cache, const Plan& plan, const Monitor& monitor) {
+  if (!cache.root.is_folder()) return apply_at_once(cache.root, plan);
+  Outcome outcome{.done = {.purpose = plan.purpose, .skipped = plan.skipped, .meets_limits = plan.meets_limits}};
+  Applier applier(cache, plan);
+  std::vector<bool> is_needed(cache.entries.size());
+  for (const auto [number, step] : std::views::enumerate(plan.steps)) {
+    if (monitor.stop.stop_requested()) outcome.error = Error("cancelled");
+    if (outcome.error) break;
+    monitor.progress(static_cast<size_t>(number), plan.steps.size());
+
+    const Verdict verdict = is_needed[step.entry] ? Verdict(SkipReason::in_use) : applier.carry_out(step);
+    if (!verdict) {
+      outcome.error = verdict.error();
+    } else if (const std::optional<SkipReason> reason = *verdict) {
+      outcome.done.skipped.push_back({step.entry, *reason});
+      if (plan.purpose == Plan::Purpose::repair) continue;
+      for (const EntryIndex used : cache.reached_from(cache[step.entry].uses)) is_needed[used] = true;
+    } else {
+      outcome.done.steps.push_back(step);
+    }
+  }
+  outcome.done.meets_limits &= outcome.done.steps.size() == plan.steps.size();
+  return outcome;
+}
+
+}  // namespace kcache

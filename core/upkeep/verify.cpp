@@ -1,0 +1,260 @@
+#include "upkeep/verify.hpp"
+
+#include <re2/re2.h>
+
+#include <algorithm>
+
+#include "build/installs.hpp"
+#include "build/proof.hpp"
+#include "cache/inspect.hpp"
+#include "formats/elf.hpp"
+#include "formats/graph.hpp"
+#include "formats/kernel_source.hpp"
+#include "formats/manifest.hpp"
+#include "formats/mega_cache.hpp"
+#include "formats/precompiled_header.hpp"
+#include "formats/serving.hpp"
+#include "formats/triton_build.hpp"
+#include "formats/wrapper.hpp"
+#include "sys/directory.hpp"
+#include "sys/lock.hpp"
+#include "sys/parallel.hpp"
+
+namespace kcache {
+namespace {
+
+bool is_built_by_kcache(const Snapshot& cache, const Entry& entry) {
+  return entry.file_ending(Manifest::suffix) || (entry.journal && !is_recording(cache[*entry.journal]));
+}
+
+constexpr std::string_view wrong_key = "its content is not what its name was made from";
+
+// What the next PyTorch process does on meeting the damage.
+std::string_view consequence(const Entry& entry, std::string_view file) {
+  if (entry.kind == Kind::serving) return "vLLM fails to start when it loads it.";
+  if (entry.kind == Kind::graph || entry.kind == Kind::autograd)
+    return "PyTorch warns, and compiles again beside it, or loads wrong code.";
+  if (entry.kind == Kind::triton_build) {
+    return file.ends_with(".json") ? "Triton raises an error each time, and never mends it."
+                                   : "Triton hands the bad bytes to the driver.";
+  }
+  if (file.ends_with(".so"))
+    return "Each process that loads it dies of SIGBUS or an ImportError, and PyTorch never mends it.";
+  if (file.ends_with(".py")) return "PyTorch runs it as it is, or fails to import it, and never mends it.";
+  if (file.ends_with(".gch") || file.ends_with(".h")) return "The next C++ compile fails, and PyTorch never mends it.";
+  if (file.ends_with(".cpp") || file.ends_with(".cu") || file.ends_with(".o"))
+    return "Once its library is gone, each compile of it fails.";
+  if (file.ends_with(".best_config"))
+    return "PyTorch raises JSONDecodeError; the newest releases warn, and tune again.";
+  return "PyTorch raises an error when it reads it, and never mends it.";
+}
+
+std::string without_header_paths(std::string code) {
+  static const RE2 include(R"re(#include "[^"\n]*/(c[a-z2-7]{51}\.h)")re", RE2::Latin1);
+  RE2::GlobalReplace(&code, include, R"(#include "\1")");
+  return code;
+}
+
+class Checker {
+ public:
+  Checker(const Snapshot& cache, const Entry& entry) : cache_(cache), entry_(entry) {}
+
+  std::vector<Finding> run() {
+    std::vector<Finding> findings;
+    for (const Finding& seen : entry_.findings | std::views::filter(is_damage)) findings.push_back(seen);
+    for (const File& file : entry_.files) {
+      if (std::ranges::contains(findings, file.path, &Finding::file)) continue;
+      if (const Result<> sound = check(file); !sound && sound.error().code() == 0)
+        findings.push_back(damage_finding(file, sound.error().what()));
+    }
+    for (Finding& finding : findings) {
+      if (finding.cause == "cache-corrupt")
+        finding.message += fmt::format(" {}", consequence(entry_, finding.file));
+      else
+        finding.message += " Triton raises KeyError each time; only its newest release compiles again.";
+    }
+    if (auto finding = findings.empty() ? lost_header() : std::nullopt) findings.push_back(*std::move(finding));
+    for (Finding& finding : findings) finding.entry = entry_.id;
+    if (!findings.empty() && is_being_written()) findings.clear();
+    return findings;
+  }
+
+ private:
+  [[nodiscard]] bool is_being_written() const {
+    if (!cache_.root.is_folder()) return false;
+    if (const File* lock = entry_.lock_file(); lock && is_locked(cache_.root, lock->path)) return true;
+    return std::ranges::any_of(entry_.files, [&](const File& file) {
+      const auto now = cache_.root.open_file(file.path);
+      return !is_lock(file) &&
+             (!now || now->status().modified != file.status.modified || now->size() != file.status.bytes);
+    });
+  }
+
+  [[nodiscard]] Result<> check(const File& file) const {
+    const std::string_view name = file.name();
+    const auto with_text = [&](auto check_text) {
+      return cache_.root.read(file.path).and_then([&](const std::string& text) { return (this->*check_text)(text); });
+    };
+    if (entry_.kind == Kind::serving)
+      return is_serving_artifact(name) ? cache_.root.open_file(file.path).and_then(MegaCache::check_sum) : Result<>();
+    if (entry_.kind == Kind::graph || entry_.kind == Kind::autograd)
+      return name == "entry" ? Result<>() : check_pickle(file);
+    if (name.ends_with(".cubin") && entry_.kind == Kind::triton) return with_text(&Checker::check_keyed_binary);
+    if (name.ends_with(".so") || name.ends_with(".o") || name.ends_with(".cubin") || name.ends_with(".hsaco")) {
+      return cache_.root.open_file(file.path).and_then(Elf::read).transform([](const Elf&) {});
+    }
+    if (entry_.kind == Kind::triton_build)
+      return name.ends_with(".json") ? cache_.root.read(file.path).and_then(check_json) : Result<>();
+    if (name.ends_with(".gch")) return cache_.root.open_file(file.path).and_then(check_gcc_precompiled_header);
+    if (name.ends_with(".kernel_perf")) return with_text(&Checker::check_timing);
+    if (name.ends_with(".py")) return with_text(&Checker::check_module);
+    if (name.ends_with(".h") && !is_precompiled_header(entry_)) return with_text(&Checker::check_keyed_text);
+    const bool is_users_own = is_built_by_kcache(cache_, entry_);
+    return is_native(entry_.kind) && &file == entry_.source_file() && !is_users_own
+               ? with_text(&Checker::check_generated_source)
+               : Result<>();
+  }
+
+  [[nodiscard]] Result<> check_pickle(const File& file) const {
+    if (cache_.sound_pickles.contains(file.path)) return {};
+    return cache_.root.open_file(file.path).and_then([&](const InputFile& input) -> Result<> {
+      return pickle_name(input) == file.name() ? Result<>() : fail("{}", wrong_key);
+    });
+  }
+
+  [[nodiscard]] Result<> check_keyed_text(const std::string& text) const {
+    return key_matches_text(entry_.key, text) ? Result<>() : fail("{}", wrong_key);
+  }
+  [[nodiscard]] Result<> check_keyed_binary(const std::string& bytes) const {
+    return key_matches_binary(entry_.key, bytes) ? Result<>() : fail("{}", wrong_key);
+  }
+
+  [[nodiscard]] Result<> check_timing(const std::string& text) const {
+    const auto numbers = split(trim(text), ' ');
+    return !numbers.empty() &&
+                   std::ranges::all_of(numbers, [](auto word) { return parse_number<double>(word).has_value(); })
+               ? Result<>()
+               : fail("it holds no time");
+  }
+
+  [[nodiscard]] Result<> check_module(const std::string& code) const {
+    if (key_matches_text(entry_.key, code)) return {};
+    // A candidate's key has its settings in it, which not every template spells out. One that a wrapper launches has
+    // none.
+    if (entry_.kind == Kind::triton && code.contains("@triton_heuristics.template") &&
+        cache_.users(entry_, Kind::wrapper).empty()) {
+      return code.ends_with('\n') || key_matches_text(entry_.key, code, template_key_extra(code))
+                 ? Result<>()
+                 : fail("it is cut short");
+    }
+    // In a cache that was moved, PyTorch 2.6 writes a wrapper again under its old key, with its header's new path.
+    for (const Entry* graph : cache_.users(entry_, Kind::graph)) {
+      const auto stored = cache_.read_graph(graph->files.front());
+      if (stored && without_header_paths(stored->wrapper_source()) == without_header_paths(code)) return {};
+    }
+    return fail("{}", wrong_key);
+  }
+
+  // A source's key needs its command, which is not always known; a cut shows without it.
+  [[nodiscard]] Result<> check_generated_source(const std::string& code) const {
+    const bool lost_its_end = NativeSource::read(code).has_bindings && !code.contains("PyModule_Create");
+    const bool lost_its_body = entry_.kind != Kind::cuda && !code.contains('{');
+    return std::ranges::count(code, '{') > std::ranges::count(code, '}') || lost_its_end || lost_its_body
+               ? fail("it is cut short")
+               : Result<>();
+  }
+
+  // A graph hit writes the prefix header again only together with the wrapper.
+  [[nodiscard]] std::optional<Finding> lost_header() const {
+    const File* module = entry_.kind == Kind::wrapper && !entry_.used_by.empty() ? entry_.source_file() : nullptr;
+    const auto headers = cache_.used(entry_, Kind::header);
+    if (!module || (headers.empty() && !cache_.used(entry_, Kind::triton).empty())) return std::nullopt;
+    if (!headers.empty() && verify_entry(cache_, *headers.front()).empty()) return std::nullopt;
+
+    const std::string code = cache_.text_of(*module);
+    if (without_header_paths(code) == code) return std::nullopt;
+    const auto kernels = cache_.used(entry_, Kind::cpp);
+    const bool needs_no_compile = std::ranges::all_of(kernels, &Entry::output_file) &&
+                                  kernels.size() >= read_wrapper(code).value_or(Wrapper()).kernels.size();
+    if (headers.empty() && needs_no_compile) return std::nullopt;
+    return Finding{.cause = "cache-entry-missing",
+                   .message =
+                       "Its kernels include a prefix header that is missing or damaged. Their compile fails, and "
+                       "PyTorch does not write the header again.",
+                   .file = module->path};
+  }
+
+  const Snapshot& cache_;
+  const Entry& entry_;
+};
+
+bool has_kernel_without_file(const Snapshot& cache, const Entry& wrapper) {
+  if (wrapper.kind != Kind::wrapper || !wrapper.source_file() || !cache.used(wrapper, Kind::triton).empty())
+    return false;
+  return read_wrapper(cache.text_of(*wrapper.source_file())).value_or(Wrapper()).kernels.size() >
+         cache.used(wrapper, Kind::cpp).size();
+}
+
+// A C++ kernel that was changed, and not cut, no longer matches its wrapper. Its key proves the change, but only where
+// the recipes are known to cover this cache, and where a wrapper does miss a kernel.
+std::vector<Finding> changed_kernels(const Snapshot& cache) {
+  const auto code_of = [&](const Entry& entry) { return cache.text_of(*entry.source_file()); };
+  const auto is_pytorchs = [&](const Entry& entry) {
+    return entry.kind == Kind::cpp && entry.source_file() && !is_built_by_kcache(cache, entry);
+  };
+  auto strays = cache.entries | std::views::filter([&](const Entry& entry) {
+                  return is_pytorchs(entry) && entry.used_by.empty() && entry.state <= State::failed;
+                });
+  const auto linked = std::ranges::find_if(
+      cache.entries, [&](const Entry& entry) { return is_pytorchs(entry) && !entry.used_by.empty(); });
+  if (strays.empty() || linked == cache.entries.end()) return {};
+  if (std::ranges::none_of(cache.entries, [&](const Entry& entry) { return has_kernel_without_file(cache, entry); }))
+    return {};
+
+  const std::vector<Values> installs = InstallClues(cache, *linked).candidates();
+  const auto usual = KeyProver(linked->key, code_of(*linked)).search(known_commands(), installs);
+  std::vector<Finding> findings;
+  for (const Entry& stray : strays) {
+    const std::string code = code_of(stray);
+    const KeyProver prover(stray.key, code);
+    if (!usual || !NativeSource::read(code).has_bindings || code.contains("inductor_entry") || prover.proves(*usual) ||
+        prover.search(known_commands(), installs))
+      continue;
+    Finding& finding = findings.emplace_back(damage_finding(*stray.source_file(), wrong_key));
+    finding.message += " Once its library is gone, PyTorch compiles it as it is.";
+    finding.entry = stray.id;
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> verify_entry(const Snapshot& cache, const Entry& entry) {
+  return entry.kind >= Kind::journal || entry.state == State::building ? std::vector<Finding>()
+                                                                       : Checker(cache, entry).run();
+}
+
+std::vector<Finding> verify(const Snapshot& cache, const std::optional<std::vector<EntryIndex>>& only,
+                            const Monitor& monitor) {
+  const auto is_wanted = [&](size_t index) { return !only || std::ranges::binary_search(*only, index); };
+  std::vector<std::vector<Finding>> by_entry(cache.entries.size());
+  parallel_for(cache.entries.size(), cache.root.reader_threads(), monitor, [&](size_t i) {
+    if (is_wanted(i)) by_entry[i] = verify_entry(cache, cache.entries[i]);
+  });
+  monitor.throw_if_stopped();
+  for (Finding& finding : changed_kernels(cache)) {
+    const EntryIndex index = cache.index_of(*cache.find(finding.entry));
+    if (is_wanted(index) && by_entry[index].empty()) by_entry[index].push_back(std::move(finding));
+  }
+
+  std::vector<Finding> findings = cache.findings;
+  for (const auto [entry, found] : std::views::zip(cache.entries, by_entry)) {
+    findings.append_range(found);
+    findings.append_range(entry.findings | std::views::filter([](const Finding& finding) {
+                            return finding.cause == "cache-not-readable";
+                          }));
+  }
+  return findings;
+}
+
+}  // namespace kcache
