@@ -1,29 +1,57 @@
+// Something that is wrong, or worth knowing. It holds no sentence: findings/wording.hpp makes those, from the catalogue.
 #pragma once
 
+#include <array>
 #include <optional>
-#include <string>
-#include <vector>
 
-#include "sys/text.hpp"
-#include "sys/units.hpp"
+#include "findings/argument.hpp"
 
 namespace kcache {
 
-// Something that is wrong, or worth knowing. Any layer names the cause; `insight` words the remedy.
+enum class Severity : uint8_t {
+  error,    // The job or a compile failed, or something is damaged.
+  warning,  // Time is lost that a change would save.
+  note      // To be expected, such as a first compile.
+};
+
+[[nodiscard]] inline std::string_view name_of(Severity severity) {
+  constexpr auto names = std::to_array<std::string_view>({"error", "warning", "note"});
+  return names.at(std::to_underlying(severity));
+}
+
+// What a job cost when it was run with a fix.
+struct Measurement {
+  Seconds compile_time{};
+  size_t compiles = 0;
+};
+
+// A change to the user's program.
+struct Fix {
+  std::string id;    // In the catalogue, which says in words what to do.
+  std::string code;  // Python to paste. A fix that changes results has none.
+  std::optional<std::string> patch;  // A unified diff, relative to the source root.
+  bool changes_results = false;
+  std::optional<Measurement> measured;
+};
+
 struct Finding {
-  std::string cause;  // An id from assets/causes.toml.
-  std::string message;
-  std::string remedy;
-  std::vector<std::string> evidence;
+  std::string cause;  // An id in the catalogue.
+  std::string form;   // Which of the cause's wordings fits; empty for its plain one.
+  Arguments arguments;
+  Strings remarks;  // Ids of the catalogue's sentences that follow the message.
+  Severity severity = Severity::error;
+
+  Strings evidence;  // Quoted from a log, a trace or a source.
   std::string entry;
   std::string file;  // Relative to the cache's root.
-  Values values;     // For the placeholders in the remedy.
-  std::string log;   // All that a tool printed. `insight` may find a more exact cause in it.
+  std::string log;   // All that a tool printed. It may show a more exact cause.
 
   std::optional<Seconds> cost;  // In compile time.
-  std::string model_file;       // With `model_line`, the place in the user's code, as PyTorch recorded it.
-  int model_line = 0;
-  std::string fix;  // Python to paste. It closes the remedy.
+  size_t count = 0;             // Of the compiles that it explains.
+  std::vector<int> ranks;       // That it is true of, in order. Empty for a job without ranks.
+  Frame place;                  // The user's line to look at or change; a library's only when there is none.
+  Stack stack;
+  std::vector<Fix> fixes;  // Best first.
 };
 
 }  // namespace kcache

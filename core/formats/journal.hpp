@@ -34,10 +34,36 @@ struct CompileRecord {
   [[nodiscard]] bool ok() const { return exit_status == 0; }
 };
 
+// A Python process of a recorded job that imported PyTorch.
+struct ProcessRecord {
+  int pid = 0;
+  std::optional<int> rank;
+  std::string python_version;
+  std::string pytorch_version;
+  Values variables;  // Those that bear on compiling, with harmless values only.
+};
+
+// A warning that PyTorch logged, or the exception that ended a process, as it would have been printed.
+struct PrintedRecord {
+  int pid = 0;
+  Moment time;
+  std::string text;
+};
+
 struct Journal {
   std::string action;
   Moment started;
   Strings command;  // The program that was recorded.
+  std::string name;  // Given with --name.
+  std::string host;
+  std::string folder;  // In which the job was started.
+  std::string commit;
+  std::string scheduler_job;
+  Values variables;  // As in ProcessRecord, but at the job's start.
+
+  std::vector<ProcessRecord> processes;
+  std::vector<PrintedRecord> warnings;
+  std::vector<PrintedRecord> exceptions;
   std::vector<CompileRecord> compiles;
   std::vector<CompileRecord> calls;  // Of tools that build nothing, such as the test load of an ISA probe.
   Strings used_keys;                 // Of what a recorded process had loaded when it ended.
@@ -46,6 +72,7 @@ struct Journal {
     Seconds wall_time{};
     int exit_status = 0;
     std::optional<Seconds> compile_time;
+    int signal = 0;  // That the job died of. A shell in between passes on only a status of 128 plus the signal.
   };
   std::optional<End> end;     // Of a recording, unless it goes on or was killed.
   size_t unread_records = 0;  // Cut short, or of a later format.

@@ -9,12 +9,27 @@ namespace kcache {
 
 inline constexpr std::string_view trace_log_prefix = "dedicated_log_torch_trace_";
 
+// Why a run's records may not show all that it did.
+struct RunGap {
+  enum class Sort : uint8_t {
+    unreadable_trace,  // `detail` is the error.
+    missing_trace,     // A process compiled, or was said to have a trace, but none is here.
+    unread_records,    // Of the journal.
+    lost_hook,         // A process ran without the recorder, so its compiler calls, warnings and exception are unknown.
+    other_cache        // The job compiled into the folder that `detail` names.
+  };
+
+  Sort sort;
+  std::string detail;
+};
+
 struct Run {
   std::string id;
   Moment started;
   std::optional<Journal> journal;  // Of a recording.
   std::vector<Trace> traces;       // One for each process, by start.
-  std::vector<Finding> findings;   // Logs that could not be read.
+  std::vector<RunGap> gaps;
+  bool is_running = false;  // Its recorder is alive. With no end and no recorder, it died.
 
   // Nothing when no trace was written.
   [[nodiscard]] std::optional<Seconds> compile_time() const;
