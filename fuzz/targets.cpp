@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "diagnose/explain.hpp"
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
@@ -21,7 +22,6 @@
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
 #include "formats/x86.hpp"
-#include "diagnose/explain.hpp"
 #include "sys/environment.hpp"
 #include "sys/unicode.hpp"
 

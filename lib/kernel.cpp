@@ -5,7 +5,8 @@
 
 #include "build/pipeline.hpp"
 #include "cache/locate.hpp"
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
+#include "findings/wording.hpp"
 
 namespace kcache {
 namespace {
@@ -31,9 +32,9 @@ CompiledKernel compile_kernel(const std::string& source, const KernelOptions& op
       .flags = options.flags,
       .python = options.python};
   BuildResult result = build(options.cache.empty() ? pytorch_cache_folder() : options.cache, request);
-  add_remedies(result.findings);
+  complete_findings(result.findings);
   for (const Finding& finding : result.findings)
-    throw Error::format("{}\n{}\n{}", finding.message, join(finding.evidence, "\n"), finding.remedy);
+    throw Error::format("{}\n{}\n{}", message_of(finding), join(finding.evidence, "\n"), remedy_of(finding));
   return {result.id, result.output, result.is_hit};
 }
 

@@ -1,6 +1,7 @@
 #include "kcache/toolchain.hpp"
 
 #include "cache/locate.hpp"
+#include "findings/wording.hpp"
 #include "probes/probe.hpp"
 
 namespace kcache {
@@ -10,8 +11,10 @@ std::vector<ToolchainCheck> probe_toolchain(const std::vector<std::string>& ids,
   std::vector<ToolchainCheck> checks;
   for (const CheckResult& result :
        probe({.cache = cache.empty() ? pytorch_cache_folder() : fs::absolute(cache), .python = python, .only = ids})) {
-    checks.push_back(
-        {result.id, std::string(name_of(result.status)), result.detail, result.finding.cause, result.finding.remedy});
+    ToolchainCheck& check = checks.emplace_back(result.id, std::string(name_of(result.status)), result.detail);
+    if (!result.finding) continue;
+    check.cause = result.finding->cause;
+    check.remedy = remedy_of(*result.finding);
   }
   return checks;
 }

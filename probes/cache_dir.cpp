@@ -34,29 +34,28 @@ bool locks_exclude(const Folder& folder) {
 }
 
 CheckResult try_folder(const fs::path& cache) {
-  const auto fault = [&](const char* cause, std::string_view what) {
-    return Finding{.cause = cause, .message = fmt::format("{} {}.", cache.native(), what)};
-  };
+  const Arguments naming{{"folder", cache}};
   const ScratchFolder scratch(nearest_existing(cache));
   const Folder folder = must(Folder::open(scratch.path()));
   must(must(Directory::open(folder, "")).write("test.so", std::string(test_bytes, 'k')));
 
   if (!can_map_as_code(scratch / "test.so"))
-    return failed(fault("noexec-cache-dir", "does not allow code to be loaded from it"));
-  if (!locks_exclude(folder)) return failed(fault("locks-unsupported", "has no working file locks"));
+    return failed({.cause = "noexec-cache-dir", .form = "folder", .arguments = naming});
+  if (!locks_exclude(folder)) return failed({.cause = "locks-unsupported", .form = "folder", .arguments = naming});
   if (is_folder(cache / "locks") && access((cache / "locks").c_str(), W_OK) != 0)
-    return failed(fault("cache-not-writable", "has a locks folder that this user cannot write to"));
+    return failed({.cause = "cache-not-writable", .form = "locks"});
 
   struct statvfs space{};
   fstatvfs(folder.fd(), &space);
   const uint64_t free_bytes = space.f_bavail * space.f_frsize;
-  if (free_bytes < low_bytes) return warned(fault("disk-full", "has only " + format_bytes(free_bytes) + " free"));
-  if (space.f_files > 0 && space.f_favail < low_inodes)
-    return warned(fault("disk-full", "has room for only " + format_count(space.f_favail, "more file")));
-  if (folder.is_on_network()) return warned(fault("cache-race", "is on a network file system"));
-  if (!user_name())
+  if (free_bytes < low_bytes)
     return warned(
-        {.cause = "unknown-uid", .message = fmt::format("The uid {} has no name, and USER is not set.", getuid())});
+        {.cause = "disk-full", .form = "few-bytes", .arguments = {{"folder", cache}, {"free", ByteCount{free_bytes}}}});
+  if (space.f_files > 0 && space.f_favail < low_inodes)
+    return warned(
+        {.cause = "disk-full", .form = "few-files", .arguments = {{"folder", cache}, {"files", space.f_favail}}});
+  if (folder.is_on_network()) return warned({.cause = "cache-race", .form = "folder", .arguments = naming});
+  if (!user_name()) return warned({.cause = "unknown-uid", .form = "probed", .arguments = {{"uid", getuid()}}});
   return passed(fmt::format("{} takes writes, locks and code; {} free", cache.native(), format_bytes(free_bytes)));
 }
 
@@ -67,8 +66,9 @@ CheckResult check_cache_dir(const CheckContext& context) {
     return try_folder(context.cache);
   } catch (const Error& error) {
     Finding finding = disk_finding(error, context.cache);
-    finding.message =
-        fmt::format("{} cannot be written: {}.", context.cache.native(), std::generic_category().message(error.code()));
+    finding.form = "folder";  // The error names a scratch folder, which would only puzzle.
+    finding.arguments["folder"] = context.cache;
+    finding.arguments["error"] = std::generic_category().message(error.code());
     return failed(std::move(finding));
   }
 }

@@ -2,14 +2,16 @@
 
 #include "build/load.hpp"
 #include "build/pipeline.hpp"
+#include "findings/wording.hpp"
 #include "formats/diagnostics.hpp"
 
 namespace kcache {
 namespace {
 
-CheckResult with_status(Status status, Finding finding) {
-  finding.values.emplace("own_source", "");
-  return {.status = status, .detail = finding.message, .finding = finding};
+CheckResult with_status(Status status, Severity severity, Finding finding) {
+  finding.severity = severity;
+  finding.arguments.emplace("own_source", "");  // What a check compiles is not Inductor's code.
+  return {.status = status, .detail = message_of(finding), .finding = finding};
 }
 
 }  // namespace
@@ -47,19 +49,20 @@ Found<fs::path> CheckContext::build(const BuildRequest& request) const {
 Found<PythonInstall> CheckContext::pytorch() const {
   return python.install().and_then([&](const PythonInstall& install) -> Found<PythonInstall> {
     if (!install.torch_version.empty()) return install;
-    return std::unexpected(
-        Finding{.cause = "python-missing",
-                .message = fmt::format("{} ({}) has no PyTorch.", python.program(), install.version)});
+    return std::unexpected(Finding{.cause = "python-missing",
+                                   .form = "no-pytorch",
+                                   .arguments = {{"program", python.program()}, {"python_version", install.version}}});
   });
 }
 
 CheckResult passed(std::string detail) { return {.detail = std::move(detail)}; }
-CheckResult warned(Finding finding) { return with_status(Status::warn, std::move(finding)); }
-CheckResult failed(Finding finding) { return with_status(Status::fail, std::move(finding)); }
-CheckResult skipped(Finding finding) { return with_status(Status::skip, std::move(finding)); }
+CheckResult warned(Finding finding) { return with_status(Status::warn, Severity::warning, std::move(finding)); }
+CheckResult failed(Finding finding) { return with_status(Status::fail, Severity::error, std::move(finding)); }
+CheckResult skipped(Finding finding) { return with_status(Status::skip, Severity::note, std::move(finding)); }
 
 Finding script_finding(const ScriptResult& result) {
-  return {.cause = "check-failed", .message = result.error(), .log = result.process.err};
+  return {
+      .cause = "check-failed", .form = "error", .arguments = {{"error", result.error()}}, .log = result.process.err};
 }
 
 }  // namespace kcache

@@ -24,7 +24,8 @@ CheckResult check_compiler(const CheckContext& context) {
   const auto compiler = find_cxx();
   if (!compiler) return failed(compiler.error());
   const auto version = program_version(*compiler, context.options.monitor);
-  if (!version) return failed({.cause = "cxx-compiler-missing", .message = version.error().what()});
+  if (!version)
+    return failed({.cause = "cxx-compiler-missing", .form = "error", .arguments = {{"error", version.error().what()}}});
 
   const std::string standard = context.pytorch().value_or(PythonInstall()).cpp_standard();
   const auto returned =

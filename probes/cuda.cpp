@@ -30,17 +30,17 @@ CheckResult check_cuda(const CheckContext& context) {
   const std::string gpu =
       gpus.empty() ? "" : fmt::format("{} (sm_{}, driver {})", gpus[0].name, gpus[0].architecture, gpus[0].driver);
   if (!gpus.empty() && gpus[0].architecture < 70)
-    return failed(
-        {.cause = "gpu-too-old", .message = fmt::format("{} is older than the sm_70 that Triton needs.", gpu)});
+    return failed({.cause = "gpu-too-old", .form = "before-triton", .arguments = {{"gpu", gpu}}});
 
   const auto nvcc = find_nvcc();
   if (!nvcc) {
     Finding finding = nvcc.error();
-    finding.message += " Only CUTLASS, ahead-of-time builds and extensions need it.";
+    finding.remarks.emplace_back("nvcc-is-optional");
     return skipped(std::move(finding));
   }
   const auto version = program_version(*nvcc, context.options.monitor);
-  if (!version) return failed({.cause = "nvcc-missing", .message = version.error().what()});
+  if (!version)
+    return failed({.cause = "nvcc-missing", .form = "error", .arguments = {{"error", version.error().what()}}});
 
   // One compile has nvcc, the host compiler and ptxas agree on the architecture, and one launch has the driver agree
   // too.
@@ -56,8 +56,7 @@ CheckResult check_cuda(const CheckContext& context) {
 
   const auto is_right = context.call(*library);
   if (is_right == 1) return passed(fmt::format("{} built a kernel that ran on {}", toolkit, gpu));
-  return failed(
-      is_right.error_or({.cause = "check-failed", .message = fmt::format("A kernel gave a wrong result on {}.", gpu)}));
+  return failed(is_right.error_or({.cause = "check-failed", .form = "wrong-sum", .arguments = {{"gpu", gpu}}}));
 }
 
 }  // namespace kcache

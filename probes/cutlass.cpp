@@ -10,15 +10,13 @@ CheckResult check_cutlass(const CheckContext& context) {
 
   const ScriptResult result = context.python.run("cutlass_operations", {cutlass->generator}, context.options);
   if (result.process.ending == ProcessResult::Ending::not_started)
-    return skipped({.cause = "python-missing", .message = result.error()});
+    return skipped({.cause = "python-missing", .form = "error", .arguments = {{"error", result.error()}}});
   if (!result.answer)
-    return failed({.cause = "cutlass-missing", .message = "Its generator does not import: " + result.error()});
+    return failed({.cause = "cutlass-missing", .form = "generator-fails", .arguments = {{"error", result.error()}}});
 
   const auto header = read_file(cutlass->headers / "include/cutlass/version.h");
   if (!header)
-    return warned({.cause = "cutlass-missing",
-                   .message = fmt::format("Its generator imports, but {} has no headers to compile with.",
-                                          cutlass->headers.native())});
+    return warned({.cause = "cutlass-missing", .form = "no-headers", .arguments = {{"folder", cutlass->headers}}});
   const auto number = [&](std::string_view part) {
     return trim(text_between(*header, fmt::format("#define CUTLASS_{} ", part), "\n"));
   };

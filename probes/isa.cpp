@@ -29,7 +29,7 @@ Found<void> build_and_run(const CheckContext& context, const IsaClass& isa) {
           .and_then([&](const fs::path& library) { return context.call(library); });
   if (!returned) return std::unexpected(returned.error());
   if (*returned != 1)
-    return std::unexpected(Finding{.cause = "cpu-isa-mismatch", .message = "the system does not let programs use it"});
+    return std::unexpected(Finding{.cause = "cpu-isa-mismatch", .form = "withheld", .arguments = {{"isa", isa.name}}});
   return {};
 }
 
@@ -40,8 +40,7 @@ CheckResult check_isa(const CheckContext& context) {
   const Cpu cpu = Cpu::of_this_machine();
   const auto classes = cpu.isa();
   if (classes.empty())
-    return warned(
-        {.cause = "scalar-fallback", .message = fmt::format("{} has no vector ISA that PyTorch uses.", cpu.model)});
+    return warned({.cause = "scalar-fallback", .form = "plain-cpu", .arguments = {{"cpu", cpu.model}}});
 
   // As in PyTorch, the best class that builds and runs wins.
   std::optional<Finding> first_fault;
@@ -56,15 +55,16 @@ CheckResult check_isa(const CheckContext& context) {
                     isa->bits / 16, isa->flags.empty() ? "no flags" : isa->flags);
     if (!first_fault) return passed(detail);
     // A sandbox that withholds AMX is nothing that its user can mend.
-    if (first_fault->cause == "cpu-isa-mismatch")
-      return passed(fmt::format("{}. The CPU has {} too, but {}", detail, classes.front()->name, first_fault->message));
-    first_fault->message =
-        fmt::format("The CPU has {}, which fails: {}. Only {}", classes.front()->name, first_fault->message, detail);
+    if (first_fault->form == "withheld")
+      return passed(fmt::format("{}. The CPU has {} too, but the system does not let programs use it", detail,
+                                classes.front()->name));
+    first_fault->arguments.insert({{"best_isa", classes.front()->name}, {"working_isa", isa->name}});
+    first_fault->remarks.emplace_back("lesser-isa-works");
     return warned(*std::move(first_fault));
   }
   Finding finding = first_fault.value_or(Finding());
-  finding.message =
-      fmt::format("The CPU has {}, but no vector code builds and runs: {}", classes.front()->name, finding.message);
+  finding.arguments["best_isa"] = classes.front()->name;
+  finding.remarks.emplace_back("no-isa-works");
   return warned(std::move(finding));
 }
 

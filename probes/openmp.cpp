@@ -26,10 +26,9 @@ CheckResult check_openmp(const CheckContext& context) {
   const auto threads = context.call(*library);
   if (!threads) return failed(threads.error());
   if (*threads != wanted_threads) {
-    return warned(
-        {.cause = "check-failed",
-         .message = fmt::format("A parallel region ran on {} of {} threads.", *threads, wanted_threads),
-         .remedy = "Unset OMP_THREAD_LIMIT, or use a compiler whose -fopenmp does more than accept the flag."});
+    return warned({.cause = "check-failed",
+                   .form = "few-threads",
+                   .arguments = {{"threads", *threads}, {"wanted", wanted_threads}}});
   }
   if (!context.pytorch()) return passed("It compiles, links and runs on several threads");
 
@@ -40,9 +39,7 @@ CheckResult check_openmp(const CheckContext& context) {
   std::set<std::string_view> makers;
   for (const std::string& path : runtimes) makers.insert(leading_identifier(file_name(path)));
   if (makers.size() > 1)
-    return warned({.cause = "openmp-runtime-conflict",
-                   .message = "PyTorch and its kernels load different runtimes.",
-                   .evidence = runtimes});
+    return warned({.cause = "openmp-runtime-conflict", .form = "two-runtimes", .evidence = runtimes});
   return passed(fmt::format("It compiles, links and runs on several threads, and shares PyTorch's {}",
                             join(Strings(makers.begin(), makers.end()), "")));
 }

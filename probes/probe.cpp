@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <future>
 
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
 #include "probes/check.hpp"
 
 namespace kcache {
@@ -39,7 +39,7 @@ std::future<CheckResult> start(const Check& check, const ProbeRequest& request, 
     try {
       result = check.run(CheckContext(request, stop));
     } catch (const std::exception& error) {
-      result = failed({.cause = "check-failed", .message = error.what()});
+      result = failed({.cause = "check-failed", .form = "error", .arguments = {{"error", error.what()}}});
     }
     result.time = Clock::now() - begun;
     if (stop.stop_requested()) result = {};
@@ -83,12 +83,12 @@ std::vector<CheckResult> probe(const ProbeRequest& request, const Monitor& monit
   for (auto& [check, future] : running) {
     CheckResult result = future.wait_until(last_moment) == std::future_status::ready ? future.get() : CheckResult();
     if (result.detail.empty()) {
-      result = failed({.cause = "check-failed",
-                       .message = fmt::format("It did not finish in {}.", format_duration(request.time_limit))});
+      result =
+          failed({.cause = "check-failed", .form = "timed-out", .arguments = {{"time_limit", request.time_limit}}});
       result.time = request.time_limit;
     }
     result.id = check->id;
-    add_remedies({&result.finding, 1}, request.cache);
+    if (result.finding) complete_findings({&*result.finding, 1}, request.cache);
     results.push_back(std::move(result));
   }
   monitor.throw_if_stopped();

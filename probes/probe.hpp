@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sys/file.hpp"
 #include "findings/finding.hpp"
+#include "sys/file.hpp"
 #include "sys/monitor.hpp"
 
 // Whether compiles will work on this machine. Each check does the real thing, and leaves nothing behind.
@@ -20,7 +20,7 @@ struct CheckResult {
   std::string id;
   Status status = Status::pass;
   std::string detail;
-  Finding finding;  // Its cause is empty for a pass.
+  std::optional<Finding> finding;  // None for a pass.
   Seconds time{};
 };
 

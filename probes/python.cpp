@@ -29,10 +29,11 @@ CheckResult check_python(const CheckContext& context) {
     return passed(fmt::format("Python {} with PyTorch {} loads an extension that was built for it", install->version,
                               install->torch_version));
 
-  Finding finding = same_version.error_or(
-      {.cause = "python-headers-missing",
-       .message = fmt::format("The headers in {} are not those of Python {}.", install->include, install->version)});
-  finding.values["python"] = install->version.substr(0, install->version.rfind('.'));
+  Finding finding =
+      same_version.error_or({.cause = "python-headers-missing",
+                             .form = "other-version",
+                             .arguments = {{"folder", install->include}, {"python_version", install->version}}});
+  finding.arguments["python"] = install->version.substr(0, install->version.rfind('.'));
   return failed(std::move(finding));
 }
 

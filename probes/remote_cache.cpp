@@ -6,29 +6,29 @@ namespace kcache {
 // PyTorch says nothing when the server is down: it compiles as if there were no remote cache.
 CheckResult check_remote_cache(const CheckContext& context) {
   const auto url = RedisAddress::of_environment();
-  if (!url) return skipped({.cause = "remote-cache-off", .message = "No remote cache is set up."});
+  if (!url) return skipped({.cause = "remote-cache-off"});
   const std::string server = RedisAddress::shown(*url);
   try {
     if (!url->starts_with("unix://")) RedisConnection(RedisAddress::parse(*url, false)).call({"PING"});
   } catch (const Error& error) {
-    return failed({.cause = "remote-cache-unreachable", .message = error.what()});
+    return failed({.cause = "remote-cache-unreachable", .form = "error", .arguments = {{"error", error.what()}}});
   }
 
-  if (const auto install = context.pytorch(); !install)
-    return skipped(
-        {.cause = "python-missing", .message = fmt::format("{} answers, but {}", server, install.error().message)});
+  if (const auto install = context.pytorch(); !install) {
+    Finding finding = install.error();
+    finding.arguments["server"] = server;
+    finding.remarks.emplace_back("server-answers");
+    return skipped(std::move(finding));
+  }
   const ScriptResult result = context.python.run("remote_cache", {}, context.options);
-  if (!result.answer) return failed({.cause = "remote-cache-unreachable", .message = result.error()});
+  if (!result.answer)
+    return failed({.cause = "remote-cache-unreachable", .form = "error", .arguments = {{"error", result.error()}}});
   if (member(*result.answer, "has_client") != true)
-    return failed({.cause = "redis-client-missing",
-                   .message = fmt::format("{} answers, but Python has no redis package.", server)});
+    return failed({.cause = "redis-client-missing", .arguments = {{"server", server}}});
   if (member(*result.answer, "is_reached") != true)
-    return failed(
-        {.cause = "remote-cache-unreachable", .message = fmt::format("PyTorch cannot connect to {}.", server)});
+    return failed({.cause = "remote-cache-unreachable", .arguments = {{"server", server}}});
   const Strings caches = texts_of(member(*result.answer, "caches"));
-  if (caches.empty())
-    return warned({.cause = "remote-cache-off",
-                   .message = fmt::format("PyTorch reaches {}, but no remote cache is turned on.", server)});
+  if (caches.empty()) return warned({.cause = "remote-cache-off", .form = "unused", .arguments = {{"server", server}}});
   return passed(fmt::format("PyTorch reaches {} for {}", server, join(caches, ", ")));
 }
 

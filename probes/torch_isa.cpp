@@ -16,18 +16,19 @@ CheckResult check_torch_isa(const CheckContext& context) {
         fmt::format("PyTorch picks {}, with {} bits", isa, integer_member(*result.answer, "bits").value_or(0)));
   }
 
-  Finding finding{.cause = "scalar-fallback",
-                  .message = "PyTorch compiles scalar kernels: its check of the vector ISA fails silently.",
-                  .log = text_member(*result.answer, "error")};
-  finding.values["sleef"] = install->libdir + "/libsleef.so";
+  Finding finding{.cause = "scalar-fallback", .form = "silent", .log = text_member(*result.answer, "error")};
+  finding.arguments["sleef"] = install->libdir + "/libsleef.so";
   for (const auto& [name, value] : {std::pair{"ATEN_CPU_CAPABILITY", "default"}, {"TORCHINDUCTOR_VEC_ISA_OK", "0"}}) {
     if (environment_variable(name) != value) continue;
-    finding.message = fmt::format("PyTorch compiles scalar kernels, since {} is {}.", name, value);
-    finding.remedy = fmt::format("If that is not on purpose:\n    unset {}", name);
+    finding.form = "by-variable";
+    finding.arguments["variable"] = name;
+    finding.arguments["value"] = value;
     finding.log.clear();
   }
-  if (Cpu::of_this_machine().isa().empty())
-    finding.message = "PyTorch compiles scalar kernels, since this CPU has no vector ISA that it uses.";
+  if (const Cpu cpu = Cpu::of_this_machine(); cpu.isa().empty()) {
+    finding.form = "plain-cpu";
+    finding.arguments["cpu"] = cpu.model;
+  }
   if (!finding.log.empty()) {
     const auto errors = parse_errors(finding.log);
     const std::string_view load_error = text_after(finding.log, ".so: ");

@@ -17,10 +17,8 @@ CheckResult check_triton(const CheckContext& context) {
   if (!install) return skipped(install.error());
   if (install->package("triton").empty()) {
     const bool is_needed = !install->torch_cuda.empty() && !find_gpus().empty();
-    return (is_needed ? failed
-                      : skipped)({.cause = "triton-missing",
-                                  .message = is_needed ? "PyTorch can use the GPU, but has no Triton to compile for it."
-                                                       : "There is no Triton; only GPUs need it."});
+    if (is_needed) return failed({.cause = "triton-missing", .form = "needed"});
+    return skipped({.cause = "triton-missing", .form = "not-needed"});
   }
 
   const ScriptResult result = context.python.run("triton_check", {}, context.options);
@@ -30,16 +28,17 @@ CheckResult check_triton(const CheckContext& context) {
   const std::string gpu = text_member(*result.answer, "gpu");
   const Strings distributions = texts_of(member(*result.answer, "distributions"));
 
-  Finding mismatch{.cause = "triton-version-mismatch"};
-  if (!requirement.empty()) mismatch.values["requirement"] = requirement;
-  if (distributions.size() > 1)
-    mismatch.message = fmt::format("Two packages write over each other's files: {}.", join(distributions, " and "));
+  Finding mismatch{
+      .cause = "triton-version-mismatch",
+      .arguments = {
+          {"packages", distributions}, {"pytorch_version", install->torch_version}, {"triton_version", version}}};
+  if (!requirement.empty()) mismatch.arguments["requirement"] = requirement;
+  if (distributions.size() > 1) mismatch.form = "two-packages";
   if (requirement.contains("==") && !is_same_release(version, requirement)) {
-    mismatch.message =
-        fmt::format("PyTorch {} requires {}, and Triton is {}.", install->torch_version, requirement, version);
+    mismatch.form = "other-release";
     if (gpu.empty()) return failed(std::move(mismatch));
   }
-  if (!mismatch.message.empty()) return warned(std::move(mismatch));
+  if (!mismatch.form.empty()) return warned(std::move(mismatch));
   return passed(gpu.empty() ? fmt::format("Triton {} imports; there is no GPU to run a kernel on", version)
                             : fmt::format("Triton {} compiled a kernel that ran on {}", version, gpu));
 }

@@ -3,8 +3,8 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "findings/catalogue.hpp"
 #include "cure/export.hpp"
+#include "diagnose/complete.hpp"
 #include "report/build_pages.hpp"
 #include "sys/shell_words.hpp"
 #include "sys/unicode.hpp"
@@ -57,7 +57,7 @@ Exit run_command(Context& context, const RunArguments& arguments) {
                          {.time_limit = time_limit, .monitor = {.stop = interrupt.token()}});
     if (loaded.finding) built.findings.emplace_back(*loaded.finding).entry = built.id;
   }
-  add_remedies(built.findings, context.root());
+  complete_findings(built.findings, context.root());
 
   app::Page page = app::run_page(request, built, loaded, arguments.symbol);
   if (arguments.is_dry_run && built.is_built) app::add_commands(page, built.commands);
@@ -94,7 +94,7 @@ Exit rebuild_command(Context& context, const RebuildArguments& arguments) {
               {arguments.jobs.value_or(usable_cores()), arguments.time_limit.value_or(default_time_limit)},
               building(context.progress("Compiled", interrupt.token())));
   context.end_progress();
-  add_remedies(result.findings, cache.root.path());
+  complete_findings(result.findings, cache.root.path());
   context.answer({{"built", ids_json(cache, result.built)},
                   {"failed", ids_json(cache, result.failed)},
                   {"cancelled", ids_json(cache, result.cancelled)},

@@ -7,7 +7,7 @@
 #include "cache/locate.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
 #include "report/cells.hpp"
 #include "stores/stores.hpp"
 #include "sys/shell_words.hpp"
@@ -65,7 +65,7 @@ const Snapshot& Context::cache() {
   end_progress();
 
   std::vector<Finding> findings = cache_->findings;
-  add_remedies(findings, cache_->root.path());
+  complete_findings(findings, cache_->root.path());
   app::Page warnings;
   for (const Finding& finding : findings) app::add_finding(warnings, finding);
   if (const auto count = std::ranges::count(cache_->entries, false, &Entry::is_read))

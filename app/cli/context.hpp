@@ -4,11 +4,11 @@
 #include <optional>
 
 #include "cache/scan.hpp"
-#include "sys/json.hpp"
+#include "report/page.hpp"
 #include "runs/run.hpp"
 #include "session/demo.hpp"
 #include "session/launch.hpp"
-#include "report/page.hpp"
+#include "sys/json.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache::cli {

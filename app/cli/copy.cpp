@@ -2,10 +2,11 @@
 
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
-#include "upkeep/verify.hpp"
+#include "diagnose/complete.hpp"
 #include "report/plan_pages.hpp"
 #include "stores/stores.hpp"
 #include "sys/shell_words.hpp"
+#include "upkeep/verify.hpp"
 
 namespace kcache::cli {
 
@@ -20,8 +21,9 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
     request.chosen = touched_entries(cache, *context.run());
 
   const Interrupt interrupt;
-  const CopyResult result = copy_entries(cache, request, context.progress("Copied", interrupt.token()));
+  CopyResult result = copy_entries(cache, request, context.progress("Copied", interrupt.token()));
   context.end_progress();
+  complete_findings(result.findings, cache.root.path());
   const std::string target = without_password(absolute_location(arguments.target));
   context.answer({{"target", target},
                   {"copied", ids_json(cache, result.copied)},

@@ -6,9 +6,10 @@
 #include "cli/json.hpp"
 #include "cli/junit.hpp"
 #include "cli/terminal.hpp"
-#include "host/cuda.hpp"
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
 #include "diagnose/explain.hpp"
+#include "findings/wording.hpp"
+#include "host/cuda.hpp"
 #include "report/doctor_pages.hpp"
 #include "sys/directory.hpp"
 
@@ -22,13 +23,29 @@ bool fails_the_gate(const CheckResult& check, const ProbeArguments& arguments) {
 
 TestCase as_test_case(const CheckResult& check, const ProbeArguments& arguments) {
   using enum TestCase::Outcome;
+  Strings body;
+  if (check.finding) {
+    body = check.finding->evidence;
+    body.push_back(remedy_of(*check.finding));
+  }
   return {.name = check.id,
           .outcome = fails_the_gate(check, arguments) ? failed
                      : check.status == Status::skip   ? skipped
                                                       : passed,
           .message = check.detail,
-          .body = std::string(trim(join(check.finding.evidence, "\n") + "\n" + check.finding.remedy)),
+          .body = join(body, "\n"),
           .time = check.time};
+}
+
+Json probe_check_json(const CheckResult& check) {
+  const std::optional<Finding>& finding = check.finding;
+  return {{"id", check.id},
+          {"status", name_of(check.status)},
+          {"detail", check.detail},
+          {"cause", finding ? Json(finding->cause) : Json()},
+          {"remedy", finding ? Json(remedy_of(*finding)) : Json()},
+          {"evidence", finding ? finding->evidence : Strings()},
+          {"seconds", check.time.count()}};
 }
 
 }  // namespace
@@ -53,13 +70,7 @@ Exit probe_command(Context& context, const ProbeArguments& arguments) {
   std::vector<TestCase> cases;
   for (const CheckResult& check : checks) {
     cases.push_back(as_test_case(check, arguments));
-    list.push_back({{"id", check.id},
-                    {"status", name_of(check.status)},
-                    {"detail", check.detail},
-                    {"cause", or_null(check.finding.cause)},
-                    {"remedy", or_null(check.finding.remedy)},
-                    {"evidence", check.finding.evidence},
-                    {"seconds", check.time.count()}});
+    list.push_back(probe_check_json(check));
   }
   if (!arguments.junit.empty()) must(write_file(arguments.junit, junit_report("kcache probe", cases)));
   if (arguments.wants_markdown)
@@ -79,7 +90,7 @@ Exit cutlass_command(Context& context, const CutlassArguments& arguments) {
   CutlassFit fit = fit_cutlass({must(cuda_architecture(arguments.architecture)), arguments.dtype, arguments.shape},
                                Python(context.python()));
   const std::span<Finding> findings = fit.finding ? std::span(&*fit.finding, 1) : std::span<Finding>();
-  add_remedies(findings);
+  complete_findings(findings);
   context.answer({{"arch", std::to_string(fit.architecture)},
                   {"accumulator", fit.accumulator},
                   {"alignment", fit.alignment},

@@ -8,9 +8,10 @@
 #include "cli/json.hpp"
 #include "cli/junit.hpp"
 #include "cli/terminal.hpp"
+#include "findings/wording.hpp"
+#include "report/history_pages.hpp"
 #include "runs/record.hpp"
 #include "runs/timeline.hpp"
-#include "report/history_pages.hpp"
 #include "sys/directory.hpp"
 #include "sys/unicode.hpp"
 
@@ -94,7 +95,7 @@ std::set<std::string> live_keys(const LiveWork& work) {
 Exit record_command(Context& context, const Strings& command) {
   KeyPartPool pool;
   const Recorded recorded = record({command, context.root(), !context.is_default_root()}, &pool);
-  std::vector<Finding> findings = recorded.run.findings;
+  std::vector<Finding> findings;
   if (is_folder(context.root())) findings.append_range(explain_run(context.cache(), recorded.run, pool));
   TerminalStyle style = TerminalStyle::of(stderr);
   style.width.reset();
@@ -204,7 +205,8 @@ Exit check_command(Context& context, const CheckArguments& arguments) {
                                         check.findings.empty() ? TestCase::Outcome::passed : TestCase::Outcome::failed,
                                         check.detail);
     for (const Finding& finding : check.findings)
-      test.body += fmt::format("{}\n{}\n{}\n", finding.message, join(finding.evidence, "\n"), finding.remedy);
+      test.body +=
+          fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
   }
   if (!arguments.junit.empty()) must(write_file(arguments.junit, junit_report("kcache check", cases)));
   const auto check_json = [](const GateCheck& check) -> Json {

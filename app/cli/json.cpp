@@ -1,5 +1,7 @@
 #include "cli/json.hpp"
 
+#include "findings/wording.hpp"
+
 namespace kcache::cli {
 namespace {
 
@@ -13,6 +15,48 @@ Json frame_json(const Snapshot& cache, const Frame& frame) {
           {"library", owner_of(frame.file) != Owner::user},
           {"changed", is_here ? Json(status.match == LineStatus::Match::changed) : Json()},
           {"line_now", or_null(status.line_now)}};
+}
+
+Json stack_frame_json(const Frame& frame) {
+  return {
+      {"file", frame.file}, {"line", frame.line}, {"function", or_null(frame.function)}, {"code", or_null(frame.code)}};
+}
+
+Json fix_json(const Finding& finding, const Fix& fix) {
+  const std::string advice = advice_of(finding, fix);
+  Json measured;
+  if (fix.measured)
+    measured = {{"compile_seconds", fix.measured->compile_time.count()}, {"compiles", fix.measured->compiles}};
+  return {{"text", fix.code.empty() ? advice : fix.code},
+          {"advice", advice},
+          {"patch", fix.patch ? Json(*fix.patch) : Json()},
+          {"changes_results", fix.changes_results},
+          {"measured", measured}};
+}
+
+Json first_safe_code(const Finding& finding) {
+  for (const Fix& fix : finding.fixes) {
+    if (!fix.changes_results && !fix.code.empty()) return fix.code;
+  }
+  return {};
+}
+
+Json finding_json(const Finding& finding) {
+  return {{"cause", finding.cause},
+          {"severity", name_of(finding.severity)},
+          {"message", message_of(finding)},
+          {"remedy", remedy_with_fixes(finding)},
+          {"evidence", finding.evidence},
+          {"entry", or_null(finding.entry)},
+          {"file", or_null(finding.file)},
+          {"seconds", or_null(finding.cost)},
+          {"count", finding.count > 0 ? Json(finding.count) : Json()},
+          {"ranks", finding.ranks.empty() ? Json() : Json(finding.ranks)},
+          {"model_file", or_null(finding.place.file)},
+          {"model_line", finding.place.line > 0 ? Json(finding.place.line) : Json()},
+          {"stack", array_of(finding.stack, stack_frame_json)},
+          {"fix", first_safe_code(finding)},
+          {"fixes", array_of(finding.fixes, [&](const Fix& fix) { return fix_json(finding, fix); })}};
 }
 
 }  // namespace
@@ -46,22 +90,7 @@ Json commands_json(std::span<const Command> commands) {
   return json;
 }
 
-Json findings_json(std::span<const Finding> findings) {
-  Json json = Json::array();
-  for (const Finding& finding : findings) {
-    json.push_back({{"cause", finding.cause},
-                    {"message", finding.message},
-                    {"remedy", finding.remedy},
-                    {"evidence", finding.evidence},
-                    {"entry", or_null(finding.entry)},
-                    {"file", or_null(finding.file)},
-                    {"seconds", or_null(finding.cost)},
-                    {"model_file", or_null(finding.model_file)},
-                    {"model_line", finding.model_line > 0 ? Json(finding.model_line) : Json()},
-                    {"fix", or_null(finding.fix)}});
-  }
-  return json;
-}
+Json findings_json(std::span<const Finding> findings) { return array_of(findings, finding_json); }
 
 Json stats_json(const Snapshot& cache, const Stats& stats, std::span<const OtherCache> others) {
   Json json{{"root", cache.root.path().native()},

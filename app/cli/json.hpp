@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "sys/json.hpp"
-#include "diagnose/detail.hpp"
 #include "cache/stats.hpp"
+#include "diagnose/detail.hpp"
+#include "sys/json.hpp"
 
 // The JSON members of each value. Scripts rely on them: add, but never rename or remove.
 

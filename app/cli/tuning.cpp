@@ -4,9 +4,9 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
+#include "cure/tune.hpp"
 #include "report/cells.hpp"
 #include "report/tuning_pages.hpp"
-#include "cure/tune.hpp"
 
 namespace kcache::cli {
 namespace {

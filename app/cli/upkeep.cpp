@@ -7,11 +7,11 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
+#include "report/plan_pages.hpp"
 #include "upkeep/portability.hpp"
 #include "upkeep/repair.hpp"
 #include "upkeep/verify.hpp"
-#include "report/plan_pages.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -132,32 +132,34 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
 
   std::vector<Finding> findings = verify(cache, {}, context.progress("Verified"));
   context.end_progress();
+  complete_findings(findings, cache.root.path());
   std::vector<Change> changes;
   if (arguments.repairs) changes.push_back({&cache, plan_repair(cache, findings)});
   const SnapshotPtr outside = arguments.headers ? scan_outside_headers(cache) : nullptr;
   if (outside) {
     std::vector<Finding> more = verify(*outside, headers_of(*outside));
     changes.push_back({outside.get(), plan_repair(*outside, more)});
-    add_remedies(more, outside->root.path());
+    complete_findings(more, outside->root.path());
     findings.append_range(more);
   }
-  if (arguments.here) findings.append_range(verify_here(cache, Host::here(Python(context.python())), findings));
-  add_remedies(findings, cache.root.path());
+  if (arguments.here) {
+    std::vector<Finding> unfit = verify_here(cache, Host::here(Python(context.python())), findings);
+    complete_findings(unfit, cache.root.path());
+    findings.append_range(unfit);
+  }
 
   if (!arguments.repairs) {
     context.answer({{"findings", findings_json(findings)}}, app::verify_page(cache, findings));
     return findings.empty() ? Exit::done : Exit::at_fault;
   }
-  const Json json = findings_json(findings);
-  for (Finding& finding : findings | std::views::filter(is_damage))
-    finding.remedy.clear();  // The plan that follows is it.
+
   if (!context.wants_json()) {
-    print(app::verify_page(cache, findings));
+    print(app::verify_page(cache, findings, app::Repair::follows));
     write("\n");
     std::fflush(stdout);
   }
   Report report = carry_out(context, changes, arguments.consent);
-  report.json["findings"] = json;
+  report.json["findings"] = findings_json(findings);
   const bool is_sound_now = report.is_complete && std::ranges::all_of(findings, is_damage);
   const Exit status = answer(context, std::move(report));
   return status == Exit::done && !is_sound_now ? Exit::at_fault : status;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "upkeep/plan.hpp"
 #include "cli/context.hpp"
+#include "upkeep/plan.hpp"
 
 namespace kcache::cli {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "gui/theme.hpp"
-#include "session/notices.hpp"
 #include "report/page.hpp"
+#include "session/notices.hpp"
 #include "session/palette.hpp"
 
 // The window's small vocabulary. Text from a cache is never a format string or a label, so `%` and `##` mean nothing.

@@ -142,7 +142,7 @@ void run_window(const app::Launch& launch, const app::WindowOptions& options) {
   Window window(options);
   // A screenshot looks the same for everyone.
   app::Session session(launch, glfwPostEmptyEvent,
-                         options.screenshot.empty() ? app::Settings::load() : app::Settings());
+                       options.screenshot.empty() ? app::Settings::load() : app::Settings());
   session.settings.is_light = options.is_light.value_or(session.settings.is_light);
   Shell shell(session);
   if (!options.screenshot.empty()) return take_screenshot(window, shell, session, options.screenshot);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "diagnose/detail.hpp"
 #include "cache/stats.hpp"
+#include "diagnose/detail.hpp"
 #include "report/page.hpp"
 
 namespace kcache::app {

@@ -2,27 +2,9 @@
 
 #include <ranges>
 
+#include "findings/wording.hpp"
+
 namespace kcache::app {
-namespace {
-
-// In a remedy, the lines that start with four spaces are to be copied.
-void add_remedy(Page& page, std::string_view remedy) {
-  constexpr std::string_view indent = "    ";
-  const auto same_sort = [&](std::string_view a, std::string_view b) {
-    return a.starts_with(indent) == b.starts_with(indent);
-  };
-  for (const auto lines : split_lines(remedy) | std::views::chunk_by(same_sort)) {
-    const bool is_command = lines.front().starts_with(indent);
-    Strings text;
-    for (const std::string_view line : lines) text.emplace_back(trim(line));
-    if (is_command)
-      page.verbatim(join(text, "\n"), Tone::accent);
-    else
-      page.paragraph({join(text, " ")});
-  }
-}
-
-}  // namespace
 
 Span state_cell(State state) {
   constexpr std::array tones{Tone::dim, Tone::warn, Tone::bad, Tone::accent, Tone::bad};
@@ -60,11 +42,16 @@ void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryInd
   page.note_rest(entries.size(), limit);
 }
 
-void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
+Tone tone_of(Severity severity) {
+  constexpr std::array tones{Tone::bad, Tone::warn, Tone::dim};
+  return tones.at(std::to_underlying(severity));
+}
+
+void add_fault(Page& page, const Finding& finding, const Snapshot* cache, std::string_view subject) {
+  std::string message = message_of(finding);
+  if (!subject.empty()) message = fmt::format("{}: {}", subject, message);
   page.gap();
-  // What only cost time is no fault.
-  const bool is_advice = (finding.cost && finding.log.empty()) || finding.cause == "not-carried";
-  page.paragraph({{finding.cause, is_advice ? Tone::warn : Tone::bad}, {finding.message, Tone::strong}});
+  page.paragraph({{finding.cause, tone_of(finding.severity)}, {message, Tone::strong}});
   if (const Entry* entry = cache ? cache->find(finding.entry) : nullptr) {
     page.paragraph({{name_of(entry->kind), Tone::dim}, name_cell(*entry), id_cell(*entry)});
   }
@@ -72,16 +59,37 @@ void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
     page.verbatim(join(finding.evidence, "\n"), Tone::dim);
   else if (!finding.file.empty())
     page.verbatim(finding.file, Tone::dim);
-  add_remedy(page, finding.remedy);
 }
 
-void add_findings(Page& page, std::span<const Finding> findings, const Snapshot& cache, size_t limit) {
+// The lines that start with four spaces are to be copied.
+void add_remedy(Page& page, const Finding& finding) {
+  const auto is_code = [](std::string_view line) { return line.starts_with("    "); };
+  const auto same_sort = [&](std::string_view a, std::string_view b) { return is_code(a) == is_code(b); };
+  const std::string remedy = remedy_with_fixes(finding);
+  for (const auto lines : split_lines(remedy) | std::views::chunk_by(same_sort)) {
+    Strings text;
+    for (const std::string_view line : lines) text.emplace_back(is_code(line) ? line.substr(4) : trim(line));
+    if (is_code(lines.front()))
+      page.verbatim(join(text, "\n"), Tone::accent);
+    else
+      page.paragraph({join(text, " ")});
+  }
+}
+
+void add_finding(Page& page, const Finding& finding, const Snapshot* cache) {
+  add_fault(page, finding, cache);
+  add_remedy(page, finding);
+}
+
+void add_findings(Page& page, std::span<const Finding> findings, const Snapshot& cache, size_t limit,
+                  bool (*needs_no_remedy)(const Finding&)) {
   // A remedy is said once for a run of findings that share it.
   const auto shown = findings.first(std::min(limit, findings.size()));
   for (size_t i = 0; i < shown.size(); ++i) {
-    Finding finding = shown[i];
-    if (i + 1 < shown.size() && shown[i + 1].remedy == finding.remedy) finding.remedy.clear();
-    add_finding(page, finding, &cache);
+    const Finding& finding = shown[i];
+    add_fault(page, finding, &cache);
+    const bool next_has_it = i + 1 < shown.size() && remedy_with_fixes(shown[i + 1]) == remedy_with_fixes(finding);
+    if (!next_has_it && !(needs_no_remedy && needs_no_remedy(finding))) add_remedy(page, finding);
   }
   if (findings.size() == shown.size()) return;
   page.gap();

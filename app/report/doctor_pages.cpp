@@ -50,11 +50,10 @@ Page probe_page(std::span<const CheckResult> checks, const Strings& required) {
   page.table(std::move(table));
 
   for (const CheckResult& check : checks) {
-    if (!needs_attention(check) && (check.status == Status::pass || !std::ranges::contains(required, check.id)))
-      continue;
-    Finding finding = check.finding;
-    finding.message = fmt::format("{}: {}", check.id, finding.message);
-    add_finding(page, finding);
+    const bool matters = needs_attention(check) || std::ranges::contains(required, check.id);
+    if (!check.finding || !matters) continue;
+    add_fault(page, *check.finding, nullptr, check.id);
+    add_remedy(page, *check.finding);
   }
   return page;
 }
@@ -66,9 +65,10 @@ std::string probe_markdown(std::span<const CheckResult> checks, const Python& py
   std::string text = "| Check | Status | Detail |\n|---|---|---|\n";
   for (const CheckResult& check : checks)
     text += fmt::format("| {} | {} | {} |\n", check.id, name_of(check.status), as_code(check.detail));
-  for (const CheckResult& check : checks | std::views::filter(needs_attention)) {
-    text += fmt::format("\n**{}**: {}\n", check.id, check.finding.cause);
-    for (const std::string& line : check.finding.evidence) text += fmt::format("\n    {}\n", printable_line(line));
+  for (const CheckResult& check : checks) {
+    if (!check.finding || !needs_attention(check)) continue;
+    text += fmt::format("\n**{}**: {}\n", check.id, check.finding->cause);
+    for (const std::string& line : check.finding->evidence) text += fmt::format("\n    {}\n", printable_line(line));
   }
   text += "\n";
   for (const auto& [name, value] : machine_facts(python))

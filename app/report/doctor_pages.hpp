@@ -2,8 +2,8 @@
 
 #include "cache/snapshot.hpp"
 #include "cure/cutlass.hpp"
-#include "report/page.hpp"
 #include "probes/probe.hpp"
+#include "report/page.hpp"
 
 namespace kcache::app {
 

@@ -3,8 +3,9 @@
 #include <ranges>
 
 #include "diagnose/recompiles.hpp"
-#include "runs/timeline.hpp"
+#include "findings/wording.hpp"
 #include "report/cells.hpp"
+#include "runs/timeline.hpp"
 
 namespace kcache::app {
 namespace {
@@ -215,7 +216,7 @@ Page record_summary(const Run& run, std::span<const Finding> findings) {
 
   Page page;
   page.paragraph(std::move(headline));
-  page.paragraph({prefix, findings.empty() ? "Nothing to mend." : findings.front().message});
+  page.paragraph({prefix, findings.empty() ? "Nothing to mend." : message_of(findings.front())});
   page.paragraph({prefix,
                   {fmt::format("Recorded as {}. Next:", run.id), Tone::dim},
                   {"kcache why", Tone::accent},

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "diagnose/comparison.hpp"
-#include "runs/compile_time.hpp"
 #include "diagnose/gate.hpp"
-#include "runs/watch.hpp"
 #include "diagnose/why.hpp"
 #include "report/page.hpp"
+#include "runs/compile_time.hpp"
+#include "runs/watch.hpp"
 
 namespace kcache::app {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "report/cells.hpp"
+#include "upkeep/verify.hpp"
 
 namespace kcache::app {
 namespace {
@@ -114,14 +115,14 @@ Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view
   return page;
 }
 
-Page verify_page(const Snapshot& cache, std::span<const Finding> findings) {
+Page verify_page(const Snapshot& cache, std::span<const Finding> findings, Repair repair) {
   Page page;
   const std::string checked = format_count(cache.entries.size(), "entry", "entries");
   if (findings.empty())
     page.paragraph({{"No fault", Tone::good}, fmt::format("in {}.", checked)});
   else
     page.paragraph({{format_count(findings.size(), "fault"), Tone::bad}, fmt::format("in {}.", checked)});
-  add_findings(page, findings, cache, max_findings);
+  add_findings(page, findings, cache, max_findings, repair == Repair::follows ? is_damage : nullptr);
   return page;
 }
 

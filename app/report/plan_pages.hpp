@@ -1,8 +1,8 @@
 #pragma once
 
+#include "report/page.hpp"
 #include "upkeep/apply.hpp"
 #include "upkeep/copy.hpp"
-#include "report/page.hpp"
 
 namespace kcache::app {
 
@@ -12,6 +12,10 @@ namespace kcache::app {
 [[nodiscard]] Page outcome_page(const Snapshot& cache, const Outcome& outcome);
 
 [[nodiscard]] Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view target);
-[[nodiscard]] Page verify_page(const Snapshot& cache, std::span<const Finding> findings);
+
+// Damage needs no remedy when the plan of its repair follows.
+enum class Repair : uint8_t { not_asked, follows };
+[[nodiscard]] Page verify_page(const Snapshot& cache, std::span<const Finding> findings,
+                               Repair repair = Repair::not_asked);
 
 }  // namespace kcache::app

@@ -1,9 +1,9 @@
 // Timing tables and replays.
 #pragma once
 
-#include "report/page.hpp"
 #include "cure/replay.hpp"
 #include "cure/tables.hpp"
+#include "report/page.hpp"
 
 namespace kcache::app {
 

@@ -2,18 +2,18 @@
 
 #include <algorithm>
 
-#include "upkeep/apply.hpp"
-#include "findings/catalogue.hpp"
 #include "cure/export.hpp"
-#include "upkeep/verify.hpp"
+#include "diagnose/complete.hpp"
 #include "report/build_pages.hpp"
+#include "report/plan_pages.hpp"
 #include "session/command_actions.hpp"
 #include "session/editor.hpp"
-#include "report/plan_pages.hpp"
 #include "session/session.hpp"
 #include "sys/environment.hpp"
 #include "sys/shell_words.hpp"
 #include "sys/unicode.hpp"
+#include "upkeep/apply.hpp"
+#include "upkeep/verify.hpp"
 
 namespace kcache::app {
 namespace {
@@ -84,7 +84,7 @@ void start_rebuild(Session& session, const auto& choice) {
   session.start_activity(
       "Recompile", [cache = session.cache(), choice, &finder = session.commands()](const Monitor& monitor) {
         RebuildResult result = rebuild(*cache, kernels_to_rebuild(*cache, choice), finder, {}, monitor);
-        add_remedies(result.findings, cache->root.path());
+        complete_findings(result.findings, cache->root.path());
         return rebuild_page(*cache, result);
       });
 }
@@ -108,7 +108,7 @@ std::string_view needs_idle_selection(Session& session) {
 void verify_cache(Session& session) {
   session.start_activity("Verify", [cache = session.cache()](const Monitor& monitor) {
     std::vector<Finding> findings = verify(*cache, {}, monitor);
-    add_remedies(findings, cache->root.path());
+    complete_findings(findings, cache->root.path());
     return verify_page(*cache, findings);
   });
 }

@@ -2,12 +2,12 @@
 
 #include <ranges>
 
-#include "upkeep/plan.hpp"
-#include "findings/catalogue.hpp"
 #include "cache/stats.hpp"
+#include "diagnose/complete.hpp"
 #include "report/cells.hpp"
 #include "report/history_pages.hpp"
 #include "sys/shell_words.hpp"
+#include "upkeep/plan.hpp"
 
 namespace kcache::app {
 namespace {
@@ -20,18 +20,15 @@ std::vector<Finding> faults_of(const Snapshot& cache) {
   for (const Entry& entry : cache.entries) {
     if (!has_fault(entry)) continue;
     Finding finding = entry.findings.front();
-    finding.message =
-        fmt::format("{} {}", entry.name, entry.state == State::failed ? "failed to compile" : "is damaged");
+
     ++by_cause.try_emplace(finding.cause, finding, 0).first->second.second;
   }
   std::vector<Finding> faults;
   for (auto& [finding, count] : by_cause | std::views::values) {
-    finding.message +=
-        count > 1 ? fmt::format(", and so {} {} more.", finding.message.ends_with("compile") ? "did" : "are", count - 1)
-                  : ".";
+    finding.count = count;
     faults.push_back(std::move(finding));
   }
-  add_remedies(faults, cache.root.path());
+  complete_findings(faults, cache.root.path());
   return faults;
 }
 
@@ -39,10 +36,10 @@ std::optional<Finding> waste_of(const Snapshot& cache, uint64_t total_bytes) {
   const uint64_t bytes = plan_prune(cache, {.unused = true, .strip_ir = true, .min_age = Seconds(0)}, {}).freed_bytes();
   if (bytes < std::max<uint64_t>(1 << 20, total_bytes / 10)) return std::nullopt;
   Finding waste{.cause = "unused-files",
-                .message = fmt::format("{} of {} is Triton's intermediate code, or kernels that nothing launches.",
-                                       format_bytes(bytes), format_bytes(total_bytes)),
+                .arguments = {{"unused", ByteCount{bytes}}, {"total", ByteCount{total_bytes}}},
+                .severity = Severity::note,
                 .cost = Seconds(0)};
-  add_remedies({&waste, 1}, cache.root.path());
+  complete_findings({&waste, 1}, cache.root.path());
   return waste;
 }
 
@@ -64,7 +61,7 @@ std::vector<Finding> top_findings(const Snapshot& cache, const Stats& stats, std
 void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run) {
   const Entry* entry = cache.find(finding.entry);
   const bool is_fault = entry && !finding.cost;
-  Line links{place_cell({finding.model_file, finding.model_line})};
+  Line links{place_cell(finding.place)};
   if (entry && has_run && finding.cost)
     links.emplace_back("› its compile", Tone::accent, Link{Link::To::compile, entry->id});
   if (entry)
@@ -76,11 +73,11 @@ void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run
     links.emplace_back("› the timing tables", Tone::accent, Link{Link::To::table});
   if (is_fault) {
     links.emplace_back("› the error and its remedy", Tone::accent, Link{Link::To::problems});
-    finding.remedy.clear();
   }
   if (is_fault || finding.log.empty()) finding.evidence.clear();
   finding.file.clear();
-  add_finding(page, finding);
+  add_fault(page, finding);
+  if (!is_fault) add_remedy(page, finding);
   if (std::ranges::any_of(links, [](const Span& link) { return !link.text.empty(); })) page.paragraph(std::move(links));
 }
 
@@ -128,12 +125,7 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
   const TimeReport time = report_time(*cache, run.get());
   std::vector<Finding> slow =
       run ? explain_run(*cache, *run, pool, nullptr, monitor) : explain_cache(*cache, nullptr, monitor);
-  for (Finding finding : time.findings) {
-    if (finding.cost)
-      finding.message =
-          fmt::format("{}: {}.", finding.message.substr(0, finding.message.size() - 1), format_duration(*finding.cost));
-    slow.push_back(std::move(finding));
-  }
+  slow.append_range(time.findings);
   const std::vector<Finding> findings = top_findings(*cache, stats, std::move(slow));
 
   if (run) answers.paragraph({{run->title(), Tone::dim}, {"· " + format_age(run->started), Tone::dim}});

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "cure/tables.hpp"
+#include "report/page.hpp"
 #include "runs/compile_time.hpp"
 #include "runs/timeline.hpp"
-#include "report/page.hpp"
-#include "cure/tables.hpp"
 
 namespace kcache::app {
 

@@ -1,6 +1,6 @@
 #include "session/doctor.hpp"
 
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
 #include "diagnose/explain.hpp"
 #include "report/build_pages.hpp"
 #include "report/doctor_pages.hpp"
@@ -13,7 +13,7 @@ void Doctor::list_problems(const SnapshotPtr& cache) {
     for (const Entry& entry : cache->entries) {
       if (has_fault(entry)) findings.append_range(entry.findings);
     }
-    add_remedies(findings, cache->root.path());
+    complete_findings(findings, cache->root.path());
     return [this, page = problems_page(*cache, findings)] { problems = page; };
   });
 }
@@ -48,7 +48,7 @@ Page try_source(const fs::path& cache, const fs::path& source, const std::string
                                                          {.time_limit = default_time_limit, .monitor = monitor})
                                            : LoadResult();
   if (loaded.finding) built.findings.push_back(*loaded.finding);
-  add_remedies(built.findings, cache);
+  complete_findings(built.findings, cache);
   return run_page(request, built, loaded, symbol);
 }
 

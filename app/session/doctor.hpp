@@ -3,9 +3,9 @@
 #include <optional>
 
 #include "cache/snapshot.hpp"
+#include "probes/probe.hpp"
 #include "report/page.hpp"
 #include "session/tasks.hpp"
-#include "probes/probe.hpp"
 
 namespace kcache::app {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "mapping/query.hpp"
 #include "cache/stats.hpp"
+#include "mapping/query.hpp"
 #include "report/page.hpp"
 
 namespace kcache::app {

@@ -1,9 +1,9 @@
 #include "session/notices.hpp"
 
-#include "session/actions.hpp"
 #include "report/history_pages.hpp"
-#include "session/session.hpp"
 #include "report/tuning_pages.hpp"
+#include "session/actions.hpp"
+#include "session/session.hpp"
 
 namespace kcache::app {
 

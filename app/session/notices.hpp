@@ -1,8 +1,8 @@
 // What a view says while it has nothing to show: why, and what would fill it.
 #pragma once
 
-#include "session/launch.hpp"
 #include "report/page.hpp"
+#include "session/launch.hpp"
 
 namespace kcache::app {
 

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "session/actions.hpp"
 #include "report/cells.hpp"
+#include "session/actions.hpp"
 #include "session/session.hpp"
 #include "stores/redis.hpp"
 #include "stores/stores.hpp"

@@ -1,8 +1,8 @@
 // $XDG_CONFIG_HOME/kcache/settings.json, as docs/reference.md describes it.
 #pragma once
 
-#include "sys/json.hpp"
 #include "sys/file.hpp"
+#include "sys/json.hpp"
 #include "sys/text.hpp"
 
 namespace kcache::app {

@@ -1,9 +1,9 @@
 #include "session/upkeep.hpp"
 
-#include "upkeep/repair.hpp"
-#include "upkeep/verify.hpp"
 #include "report/plan_pages.hpp"
 #include "session/session.hpp"
+#include "upkeep/repair.hpp"
+#include "upkeep/verify.hpp"
 
 namespace kcache::app {
 namespace {

@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "upkeep/plan.hpp"
 #include "report/page.hpp"
+#include "upkeep/plan.hpp"
 
 namespace kcache::app {
 

@@ -4,8 +4,8 @@
 
 #include <functional>
 
-#include "session/notices.hpp"
 #include "report/page.hpp"
+#include "session/notices.hpp"
 
 namespace kcache::tui {
 

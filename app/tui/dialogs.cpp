@@ -64,7 +64,7 @@ void Dialogs::draw_plan(Canvas& canvas, const app::Proposal& proposal) {
   inside.take_bottom(1);
   page_.draw_content(canvas, inside, page, false);
   const app::Span confirm(fmt::format("[y] {} now", proposal.verb),
-                            session_.upkeep.why_not_ready().empty() ? Tone::warn : Tone::dim);
+                          session_.upkeep.why_not_ready().empty() ? Tone::warn : Tone::dim);
   canvas.mouse.on_click(canvas.put(buttons, confirm), [this] { session_.upkeep.confirm(); });
   buttons.take_left(3);
   canvas.mouse.on_click(canvas.put(buttons, "[Esc] Cancel", {}), [this] { session_.upkeep.dismiss(); });

@@ -133,8 +133,8 @@ bool PagePane::take(const Key& key) {
   return true;
 }
 
-void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight,
-                    bool has_focus, const Pick& pick, const Margin& margin) {
+void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight, bool has_focus,
+                    const Pick& pick, const Margin& margin) {
   pick_ = pick;
   if (std::exchange(shown_revision_, highlight.revision) != highlight.revision) {
     if (highlight.lines.empty())

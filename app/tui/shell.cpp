@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "session/actions.hpp"
 #include "report/browse_pages.hpp"
+#include "session/actions.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache::tui {

@@ -15,21 +15,20 @@ std::optional<size_t> output_position(const Strings& argv) {
 
 Finding disk_finding(const Error& error, const fs::path& root) {
   const bool is_full = error.code() == ENOSPC || error.code() == EDQUOT;
-  std::string message = error.what();
-  message.front() = static_cast<char>(std::toupper(message.front()));
-  return {.cause = is_full ? "disk-full" : "cache-not-writable", .message = message + ".", .values = {{"path", root}}};
+  return {.cause = is_full ? "disk-full" : "cache-not-writable",
+          .form = "error",
+          .arguments = {{"error", error.what()}, {"path", root}}};
 }
 
 Found<FileLock> lock_entry(const Folder& root, const std::string& lock_path, Seconds time_limit,
                            const Monitor& monitor) {
   return FileLock::acquire(root, lock_path, time_limit, monitor).transform_error([&](const Error& error) -> Finding {
-    if (monitor.stop.stop_requested())
-      return {.cause = "compile-interrupted", .message = "The wait for the lock was cancelled."};
+    if (monitor.stop.stop_requested()) return {.cause = "compile-interrupted", .form = "cancelled-wait"};
     if (error.code() != EWOULDBLOCK) return disk_finding(error, root.path());
     return {.cause = "lock-stuck",
-            .message = fmt::format("After {}, {}.", format_duration(time_limit), error.what()),
-            .file = lock_path,
-            .values = {{"path", root.path() / lock_path}}};
+            .form = "waited",
+            .arguments = {{"wait", time_limit}, {"error", error.what()}, {"path", root.path() / lock_path}},
+            .file = lock_path};
   });
 }
 
@@ -56,14 +55,14 @@ Found<void> compile(const CompileJob& job, const Directory& directory, JournalWr
   if (!result.ok()) {
     Finding finding =
         compile_finding(result.output(), fmt::format("{} {}", file_name(argv.front()), result.describe_ending()));
-    if (!job.source_name.empty()) finding.values["own_source"] = job.source_name;
-    if (result.ending == timed_out) finding.cause = "compiler-hung";
-    if (result.ending == cancelled) finding.cause = "compile-interrupted";
+    if (!job.source_name.empty()) finding.arguments["own_source"] = job.source_name;
+    if (result.ending == timed_out) trace_back(finding, "compiler-hung");
+    if (result.ending == cancelled) trace_back(finding, "compile-interrupted");
     return std::unexpected(std::move(finding));
   }
   if (!has_output)
-    return std::unexpected(Finding{.cause = "compiler-incomplete",
-                                   .message = fmt::format("{} succeeded, but wrote no output.", argv.front())});
+    return std::unexpected(
+        Finding{.cause = "compiler-incomplete", .form = "no-output", .arguments = {{"program", argv.front()}}});
   return on_disk(stored, journal.root());
 }
 

@@ -41,9 +41,8 @@ Found<RuntimeWords> runtime_words(const BuildRequest& request, Runtime runtime) 
 
   const std::string torch = install->package("torch");
   if (torch.empty()) {
-    return std::unexpected(Finding{
-        .cause = "python-missing",
-        .message = fmt::format("The source includes PyTorch's headers, and {} has no PyTorch.", request.python)});
+    return std::unexpected(
+        Finding{.cause = "python-missing", .form = "for-headers", .arguments = {{"program", request.python}}});
   }
   words.standard = "-std=" + install->cpp_standard();
   words.compile.append_range(Strings{"-I" + torch + "/include", "-I" + torch + "/include/torch/csrc/api/include",

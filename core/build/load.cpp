@@ -8,14 +8,15 @@
 namespace kcache {
 namespace {
 
-Finding failure(const ProcessResult& process, std::string_view doing) {
+Finding failure(const ProcessResult& process, std::string form, std::string_view symbol = {}) {
   const auto lines = split_lines(trim(process.err));
   Finding finding{.cause = "load-failed",
-                  .message = fmt::format("While {}, the process {}.", doing, process.describe_ending()),
+                  .form = std::move(form),
+                  .arguments = {{"symbol", symbol}, {"ending", process.describe_ending()}},
                   .log = process.err};
   if (!lines.empty()) finding.evidence = {std::string(lines.back())};
   if (process.ending == ProcessResult::Ending::signalled)
-    finding.cause = process.code == SIGBUS ? "cache-corrupt" : "kernel-crashed";
+    trace_back(finding, process.code == SIGBUS ? "cache-corrupt" : "kernel-crashed");
   return finding;
 }
 
@@ -28,10 +29,7 @@ LoadResult load_in_python(const fs::path& library, const std::string& symbol, Ru
                           const ProcessOptions& options, Calls calls) {
   const ScriptResult result = python.run(
       "load", with_timing({library, symbol, runtime == Runtime::torch ? "torch" : "python"}, calls), options);
-  if (!result.answer)
-    return {.output = result.process.out,
-            .finding =
-                failure(result.process, symbol.empty() ? "loading it in Python" : "loading and calling it in Python")};
+  if (!result.answer) return {.output = result.process.out, .finding = failure(result.process, "in-python", symbol)};
   return {.is_loaded = true,
           .returned = integer_member(*result.answer, "returned"),
           .output = result.process.output(),
@@ -58,7 +56,7 @@ LoadResult load_library(const fs::path& library, const std::string& symbol, Runt
   if (process.ok() && result.is_loaded && (symbol.empty() || result.returned))
     result.output = process.err;
   else
-    result.finding = failure(process, result.is_loaded ? "calling " + symbol : "loading the library");
+    result.finding = failure(process, result.is_loaded ? "calling" : "loading", symbol);
   return result;
 }
 
@@ -69,7 +67,7 @@ LoadResult load_output(const BuildRequest& request, const fs::path& output, cons
     if (symbol.empty()) return {.note = "Add --call main to run it."};
     const ProcessResult process = run_process({output}, options);
     if (process.ending != ProcessResult::Ending::exited)
-      return {.output = process.out, .finding = failure(process, "running the program")};
+      return {.output = process.out, .finding = failure(process, "running")};
     return {.is_loaded = true, .returned = process.code, .output = process.output()};
   }
   if (symbol.empty() && !has_device_for(request.backend))

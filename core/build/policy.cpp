@@ -36,9 +36,9 @@ Found<std::string> local_compiler(std::string_view named, Kind kind) {
   return find_cxx(wants_clang ? "clang++" : cxx_name()).transform(as_text);
 }
 
-std::unexpected<Finding> refusal(std::string_view word, std::string_view reason) {
-  return std::unexpected(Finding{.cause = "command-refused",
-                                 .message = fmt::format("The command was not run, since '{}' {}.", word, reason)});
+std::unexpected<Finding> refusal(std::string_view word, std::string form, std::string_view flag = {}) {
+  return std::unexpected(
+      Finding{.cause = "command-refused", .form = std::move(form), .arguments = {{"word", word}, {"flag", flag}}});
 }
 
 }  // namespace
@@ -47,7 +47,7 @@ Found<Strings> admit(const Strings& argv, const Snapshot& cache, const Entry& en
   const auto compiler = local_compiler(argv.front(), entry.kind);
   if (!compiler) return std::unexpected(compiler.error());
   const File* source = entry.source_file();
-  if (!source) return refusal(entry.id, "has no source");
+  if (!source) return refusal(entry.id, "no-source");
   const fs::path folder = cache.path_of(*source).parent_path();
 
   Strings admitted{*compiler};
@@ -59,30 +59,30 @@ Found<Strings> admit(const Strings& argv, const Snapshot& cache, const Entry& en
         i > 1 && is_one_of(before, {"-D", "-U", "-I", "-L", "-iquote", "-isystem"}) && admitted.back() == before;
     // nvcc hands its arguments to a shell.
     if (entry.kind == Kind::cuda && word.find_first_of("$`\"\\;&|<>(){}\n'") != std::string::npos)
-      return refusal(word, "has characters that a shell acts on");
+      return refusal(word, "shell-characters");
 
     if (is_value) {
-      if (word.starts_with('@') || word.starts_with('-')) return refusal(word, "is no value for " + before);
+      if (word.starts_with('@') || word.starts_with('-')) return refusal(word, "bad-value", before);
     } else if (before == "-Xcompiler" || before == "-Xlinker" || word.starts_with("-Xcompiler=")) {
       const std::string_view passed = word.starts_with("-Xcompiler=") ? text_after(word, "=") : word;
       if (!is_allowed_passed_flag(passed) || (before == "-Xlinker" && !passed.starts_with("-rpath=")))
-        return refusal(word, "is not an allowed flag");
+        return refusal(word, "flag");
     } else if (!word.starts_with('-') || before == "-o") {
       const std::string name(file_name(word));
       const std::string ending = fs::path(name).extension();
       const bool fits =
           before == "-o" ? is_one_of(ending, {".so", ".o", ".exe"}) : name == source->name() || ending == ".o";
-      if (!fits || !name.starts_with(entry.key + ".")) return refusal(word, "is not a file of this entry");
+      if (!fits || !name.starts_with(entry.key + ".")) return refusal(word, "foreign-file");
       outputs += before == "-o" ? 1 : 0;
       admitted.push_back(folder / name);
       continue;
     } else if (!is_one_of(word, {"-o", "-D", "-U", "-I", "-L", "-iquote", "-isystem", "-Xcompiler", "-Xlinker"}) &&
                !is_allowed_flag(word)) {
-      return refusal(word, "is not an allowed flag");
+      return refusal(word, "flag");
     }
     admitted.push_back(word);
   }
-  if (outputs != 1 || admitted.back() == "-o") return refusal("-o", "must name exactly one output");
+  if (outputs != 1 || admitted.back() == "-o") return refusal("-o", "outputs");
   return admitted;
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "formats/python_text.hpp"
-#include "sys/toml.hpp"
 #include "host/cpu.hpp"
 #include "sys/assets.hpp"
+#include "sys/toml.hpp"
 
 namespace kcache {
 namespace {

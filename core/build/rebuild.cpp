@@ -12,8 +12,8 @@
 namespace kcache {
 namespace {
 
-std::unexpected<Finding> cannot(std::string message) {
-  return std::unexpected(Finding{.cause = "command-unknown", .message = std::move(message)});
+std::unexpected<Finding> cannot(std::string form) {
+  return std::unexpected(Finding{.cause = "command-unknown", .form = std::move(form)});
 }
 
 // A proven command can name a PyTorch that is not here; the compiler would only say that a header is missing.
@@ -23,8 +23,7 @@ std::optional<Finding> absent_install(const Strings& argv) {
   });
   if (absent == argv.end()) return std::nullopt;
   return Finding{.cause = "install-missing",
-                 .message = fmt::format("This was compiled with the PyTorch in {}, which is not on this machine.",
-                                        parent_path(std::string_view(*absent).substr(2)))};
+                 .arguments = {{"folder", parent_path(std::string_view(*absent).substr(2))}}};
 }
 
 class Rebuilder {
@@ -38,10 +37,8 @@ class Rebuilder {
 
   Found<void> rebuild(const Entry& entry) {
     const File* source = entry.source_file();
-    if (entry.kind == Kind::aoti)
-      return cannot(
-          "An ahead-of-time build links an object of weights that PyTorch deletes, so only PyTorch can make it again.");
-    if (!source) return cannot("Its source is not in the cache.");
+    if (entry.kind == Kind::aoti) return cannot("ahead-of-time");
+    if (!source) return cannot("no-source");
     monitor_.output(fmt::format("Compiling {}\n", entry.name));
     return entry.kind == Kind::triton ? rebuild_triton(entry, *source) : rebuild_native(entry, *source);
   }
@@ -51,8 +48,7 @@ class Rebuilder {
  private:
   Found<void> rebuild_native(const Entry& entry, const File& source) {
     const std::vector<Command> commands = finder_.commands(cache_, entry);
-    if (commands.empty())
-      return cannot("Its command is not stored, and nothing in the cache says which PyTorch made it.");
+    if (commands.empty()) return cannot("no-clue");
     const Basis basis = commands.front().basis;
     std::vector<Strings> steps;
     for (const Command& command : commands) {
@@ -60,7 +56,7 @@ class Rebuilder {
       if (!argv) return std::unexpected(argv.error());
       if (auto finding = absent_install(*argv)) return std::unexpected(*std::move(finding));
       if (entry.kind == Kind::cpp && basis == Basis::proven && std::ranges::contains(*argv, "-c"))
-        return cannot("It is half of a split source, whose link command is in no key.");
+        return cannot("split-source");
       steps.push_back(*std::move(argv));
     }
 
@@ -81,9 +77,7 @@ class Rebuilder {
                                                : compile(job, *directory, journal_, monitor_));
       if (!outcome) return outcome;
     }
-    if (basis == Basis::guessed)
-      return cannot(
-          "It compiles with a guessed command, but no command reproduces its key, so the result was not kept.");
+    if (basis == Basis::guessed) return cannot("only-guessed");
     for (const File& file : entry.files) {
       const Result<> removed = file.path.ends_with(".error") ? directory->remove(std::string(file.name())) : Result<>();
       if (!removed) return on_disk(removed, cache_.root.path());
@@ -128,7 +122,8 @@ class Rebuilder {
     const char* cause = concerns_kernel                      ? "compile-error"
                         : result.error().contains("'torch'") ? "python-missing"
                                                              : "triton-missing";
-    return std::unexpected(Finding{.cause = cause, .message = result.error(), .log = result.process.err});
+    return std::unexpected(
+        Finding{.cause = cause, .form = "error", .arguments = {{"error", result.error()}}, .log = result.process.err});
   }
 
   const Snapshot& cache_;

@@ -6,13 +6,13 @@
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
-#include "sys/json.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/key.hpp"
 #include "formats/stored_error.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
+#include "sys/json.hpp"
 #include "sys/shell_words.hpp"
 
 namespace kcache {
@@ -56,7 +56,8 @@ class Inspector {
     if (error.code() == 0)
       damage(file, error.what());
     else if (error.code() != ENOENT)
-      entry_.findings.push_back({.cause = "cache-not-readable", .message = error.what(), .file = file.path});
+      entry_.findings.push_back(
+          {.cause = "cache-not-readable", .arguments = {{"error", error.what()}}, .file = file.path});
     return std::nullopt;
   }
 
@@ -174,9 +175,8 @@ class Inspector {
     if (output) return;
     entry_.state = draft_.has_build_folder ? State::failed : State::unbuilt;
     if (draft_.has_build_folder) {
-      entry_.findings.push_back({.cause = "compile-interrupted",
-                                 .message = "The compile failed or was cut off, and PyTorch kept no error.",
-                                 .file = source ? source->path : ""});
+      entry_.findings.push_back(
+          {.cause = "compile-interrupted", .form = "no-error-kept", .file = source ? source->path : ""});
     }
   }
 
@@ -202,7 +202,7 @@ class Inspector {
     entry_.state = State::failed;
     Finding& finding = entry_.findings.emplace_back(compile_finding(stored->output, "the compiler failed"));
     finding.file = file.path;
-    finding.message += "; PyTorch raises this again until the entry is rebuilt or evicted";
+    finding.remarks = {"error-is-stored"};
   }
 
   void read_journal() {
@@ -273,9 +273,7 @@ class Inspector {
     }
     if (group && !has_binary) {
       entry_.state = State::broken;
-      entry_.findings.push_back({.cause = "cache-entry-missing",
-                                 .message = "The build lists a GPU binary that is not there.",
-                                 .file = group->path});
+      entry_.findings.push_back({.cause = "cache-entry-missing", .form = "gpu-binary", .file = group->path});
     } else if (!has_binary && entry_.variant.empty() && entry_.state == State::ok) {
       entry_.state = State::unbuilt;
     }
@@ -307,8 +305,11 @@ void inspect(const Store& root, Draft& draft) {
 
 Finding damage_finding(const File& file, std::string_view reason) {
   const std::string_view name = file.name();
-  const std::string what = name.contains('.') ? fmt::format("The {} file", name.substr(name.find('.'))) : "The file";
-  return {.cause = "cache-corrupt", .message = fmt::format("{} cannot be used: {}.", what, reason), .file = file.path};
+  const std::string_view ending = name.substr(std::min(name.find('.'), name.size()));
+  return {.cause = "cache-corrupt",
+          .form = "file",
+          .arguments = {{"ending", ending}, {"reason", reason}},
+          .file = file.path};
 }
 
 }  // namespace kcache

@@ -30,7 +30,7 @@ void apply(Entry& entry, const Latest& latest) {
   entry.state = State::failed;
   entry.findings = {compile_finding(record.output, "the compiler " + record.ending)};
   entry.findings.front().file = source->path;
-  if (!record.source_name.empty()) entry.findings.front().values["own_source"] = record.source_name;
+  if (!record.source_name.empty()) entry.findings.front().arguments["own_source"] = record.source_name;
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ class Scanner {
   Scanner(const ScanRequest& request, const Monitor& monitor) : request_(request), monitor_(monitor) {}
 
   SnapshotPtr run() && {
+    if (const size_t members = store_->shadowed_members())
+      findings_.push_back({.cause = "archive-shadowed", .arguments = {{"members", members}}});
     store_->walk(monitor_, [this](Listing listing) { take(std::move(listing)); });
     Drafts drafts = join_pieces(std::move(pieces_));
     std::vector<Draft*> unread;
@@ -50,15 +52,17 @@ class Scanner {
   [[nodiscard]] bool is_server() const { return store_->sort() == Store::Sort::server; }
 
   void take(Listing listing) {
-    Finding unreadable{
-        .cause = "cache-not-readable", .message = listing.error, .file = listing.error.empty() ? "" : listing.path};
+    std::optional<Finding> unreadable;
+    if (!listing.error.empty())
+      unreadable =
+          Finding{.cause = "cache-not-readable", .arguments = {{"error", listing.error}}, .file = listing.path};
     std::vector<Draft> found = group_files(*store_, std::move(listing));
     for (Draft& piece : found) {
       if (!is_server() && stands_alone(piece.entry) && !monitor_.stop.stop_requested()) inspect(*store_, piece);
     }
     const std::scoped_lock lock(mutex_);
     for (Draft& piece : found) pieces_.push_back(std::move(piece));
-    if (!unreadable.message.empty()) findings_.push_back(std::move(unreadable));
+    if (unreadable) findings_.push_back(*std::move(unreadable));
     if (request_.preview && now() >= next_preview_) preview();
   }
 
@@ -112,7 +116,7 @@ class Scanner {
 
   std::mutex mutex_;
   Drafts pieces_;
-  std::vector<Finding> findings_ = store_->findings();
+  std::vector<Finding> findings_;
   Moment next_preview_ = now() + first_preview_delay;
 };
 

@@ -43,9 +43,7 @@ void settle_triton_kernels(Snapshot& cache) {
     const File* module = kernel.source_file();
     if (keeps_graphs_and_builds && graph_was_lost && module && module->status.modified + triton_patience < now()) {
       kernel.state = State::failed;
-      kernel.findings.push_back({.cause = "compile-interrupted",
-                                 .message = "Triton left no build of this kernel, and PyTorch saved no graph for it.",
-                                 .file = module->path});
+      kernel.findings.push_back({.cause = "compile-interrupted", .form = "no-triton-build", .file = module->path});
     }
   }
 }

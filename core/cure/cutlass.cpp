@@ -94,7 +94,7 @@ Found<std::string> operation_list(int architecture, const Python& python, const 
       python.run("cutlass_operations", {cutlass->generator, std::to_string(architecture), cuda}, {.monitor = monitor});
   if (!result.answer)
     return std::unexpected(
-        Finding{.cause = "cutlass-missing", .message = "CUTLASS's generator failed: " + result.error()});
+        Finding{.cause = "cutlass-missing", .form = "generator-fails", .arguments = {{"error", result.error()}}});
   std::string list = join(texts_of(*result.answer), "\n");
   // With no writable home, the generator runs each time.
   std::ignore = make_folder(folder)

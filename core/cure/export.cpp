@@ -3,8 +3,9 @@
 #include <algorithm>
 
 #include "build/policy.hpp"
-#include "host/machine.hpp"
 #include "diagnose/detail.hpp"
+#include "findings/wording.hpp"
+#include "host/machine.hpp"
 #include "sys/assets.hpp"
 #include "sys/directory.hpp"
 #include "sys/shell_words.hpp"
@@ -84,7 +85,7 @@ Result<std::string> script_body(const Snapshot& cache, const Detail& detail, std
   std::string body;
   for (const Command& command : detail.commands) {
     const auto argv = admit(command.argv, cache, entry);
-    if (!argv) return fail("{}", argv.error().message);
+    if (!argv) return fail("{}", message_of(argv.error()));
     body += script_line(*argv, entry, code, files);
   }
   if (body.empty())
@@ -102,7 +103,7 @@ std::string readme(const Detail& detail, const Python& python) {
   if (!detail.commands.empty()) text += fmt::format("Its command is {}. ", name_of(detail.commands.front().basis));
   text += "`CXX`, `CUDACXX` and `PYTHON` choose other tools.\n";
   for (const Finding& finding : detail.findings)
-    text += fmt::format("\n**{}**: {}\n", finding.cause, printable_line(finding.message));
+    text += fmt::format("\n**{}**: {}\n", finding.cause, printable_line(message_of(finding)));
   text += "\n## The machine that exported it\n\n";
   for (const auto& [name, value] : machine_facts(python)) text += fmt::format("- {}: {}\n", name, value);
   return text;

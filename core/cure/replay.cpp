@@ -1,7 +1,7 @@
 #include "cure/replay.hpp"
 
+#include "diagnose/complete.hpp"
 #include "formats/graph.hpp"
-#include "findings/catalogue.hpp"
 #include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
 
@@ -52,8 +52,11 @@ ReplayResult replay(const Snapshot& cache, const Entry& graph, const ReplayReque
     const ScriptResult run = python.run("replay", arguments, options);
     monitor.throw_if_stopped();
     if (!run.answer) {
-      result.findings.push_back(
-          {.cause = "replay-failed", .message = run.error(), .entry = graph.id, .log = run.process.err});
+      result.findings.push_back({.cause = "replay-failed",
+                                 .form = "error",
+                                 .arguments = {{"error", run.error()}},
+                                 .entry = graph.id,
+                                 .log = run.process.err});
       break;
     }
     result.rows.push_back({is_baseline ? "as cached" : join(changed, " "),
@@ -61,7 +64,7 @@ ReplayResult replay(const Snapshot& cache, const Entry& graph, const ReplayReque
                            number_member(*run.answer, "run_milliseconds").value_or(0)});
     result.has_package = !arguments[1].empty();
   }
-  add_remedies(result.findings, cache.root.path());
+  complete_findings(result.findings, cache.root.path());
   return result;
 }
 

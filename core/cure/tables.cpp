@@ -4,11 +4,11 @@
 #include <cmath>
 #include <ranges>
 
+#include "diagnose/detail.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/key.hpp"
 #include "host/cpu.hpp"
 #include "host/cuda.hpp"
-#include "diagnose/detail.hpp"
 #include "sys/parallel.hpp"
 #include "sys/unicode.hpp"
 

@@ -1,10 +1,10 @@
 #include "cure/tune.hpp"
 
 #include "build/load.hpp"
-#include "formats/key.hpp"
-#include "findings/catalogue.hpp"
-#include "sys/hash.hpp"
 #include "cure/tables.hpp"
+#include "diagnose/complete.hpp"
+#include "formats/key.hpp"
+#include "sys/hash.hpp"
 
 namespace kcache {
 namespace {
@@ -78,7 +78,7 @@ TuneResult tune(const fs::path& root, const TuneRequest& request, const Monitor&
                     .inputs = fmt::format("{} ({:.8})", request.build.source_name, plain.id)};
   if (!plain.findings.empty()) {
     result.findings = plain.findings;
-    add_remedies(result.findings, root);
+    complete_findings(result.findings, root);
     return result;
   }
   const OwnTable table(root, result.operation, result.inputs);
@@ -107,11 +107,12 @@ TuneResult tune(const fs::path& root, const TuneRequest& request, const Monitor&
     if (loaded.finding) variant.built.findings.push_back(*loaded.finding);
     table.store(variant.name, loaded.milliseconds);
     for (Finding& finding : variant.built.findings) {
-      finding.evidence.insert(finding.evidence.begin(), "With " + join(variant.settings, " ") + ":");
+      finding.arguments["settings"] = join(variant.settings, " ");
+      finding.remarks.emplace_back("in-variant");
       result.findings.push_back(std::move(finding));
     }
   }
-  add_remedies(result.findings, root);
+  complete_findings(result.findings, root);
   return result;
 }
 

@@ -2,9 +2,9 @@
 
 #include <re2/re2.h>
 
+#include "diagnose/complete.hpp"
 #include "formats/elf.hpp"
 #include "sys/json.hpp"
-#include "findings/catalogue.hpp"
 #include "upkeep/verify.hpp"
 
 namespace kcache {
@@ -52,7 +52,7 @@ Detail describe(const Snapshot& cache, const Entry& entry, CommandFinder& finder
   Detail detail{.entry = &entry, .provenance = where(cache, entry), .findings = entry.findings};
   std::erase_if(detail.findings, is_damage);
   detail.findings.append_range(verify_entry(cache, entry));
-  add_remedies(detail.findings, cache.root.path());
+  complete_findings(detail.findings, cache.root.path());
   if (entry.kind == Kind::triton_build) detail.build = read_build(cache, entry);
   if (entry.kind == Kind::aoti) detail.package = read_package(cache, entry);
   detail.compiles = latest_compiles(cache, entry);

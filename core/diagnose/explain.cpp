@@ -7,16 +7,16 @@
 #include <deque>
 #include <set>
 
+#include "findings/catalogue.hpp"
 #include "formats/diagnostics.hpp"
 #include "formats/log_line.hpp"
-#include "findings/catalogue.hpp"
 #include "sys/line_reader.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache {
 namespace {
 
-// How far around a line each condition of a sign looks. assets/causes.toml states the same.
+// How far around a line each condition of a sign looks. assets/catalogue/README.md states the same.
 struct Reach {
   int64_t above;
   int64_t below;
@@ -50,7 +50,7 @@ class Patterns {
 
   std::vector<Rule> rules;
   std::vector<std::pair<int, const std::string*>> facts;
-  RE2 quoted_source{knowledge().quoted_source, options()};
+  RE2 quoted_source{catalogue().quoted_source, options()};
   int traceback = no_pattern;
   int error = no_pattern;
   int command = no_pattern;
@@ -63,16 +63,16 @@ class Patterns {
 
  private:
   Patterns() {
-    for (const Cause& cause : knowledge().causes) {
+    for (const Cause& cause : catalogue().causes) {
       for (const Sign& sign : cause.signs)
         rules.push_back(
             {&cause, &sign, add(sign.line), add(sign.close), add(sign.near), add(sign.anywhere), add(sign.unless)});
     }
-    for (const std::string& fact : knowledge().facts) facts.emplace_back(add(fact), &fact);
+    for (const std::string& fact : catalogue().facts) facts.emplace_back(add(fact), &fact);
     traceback = add(R"(Traceback \(most recent call last\))");
     error = add(R"(error(?: C\d+)? *:|fatal +:|ld: )");
     command = add(R"(Command:\s*$|FAILED: |Repro command: |Command '\[)");
-    if (!set_.Compile()) throw Error("the patterns of causes.toml are too large");
+    if (!set_.Compile()) throw Error("the patterns of the catalogue are too large");
   }
 
   int add(const std::string& pattern) {
@@ -80,7 +80,7 @@ class Patterns {
     const auto [known, is_new] = numbers_.try_emplace(pattern);
     std::string reason;
     if (is_new) known->second = set_.Add(pattern, &reason);
-    if (known->second < 0) throw Error::format("causes.toml has a bad pattern, {}: {}", pattern, reason);
+    if (known->second < 0) throw Error::format("the catalogue has a bad pattern, {}: {}", pattern, reason);
     return known->second;
   }
 
@@ -139,9 +139,10 @@ class LogExplainer {
         }
       }
       findings.push_back({.cause = rule->cause->id,
-                          .remedy = rule->sign->remedy,
-                          .evidence = std::move(hit.evidence),
-                          .values = std::move(hit.values)});
+                          .form = rule->sign->form,
+                          .arguments = Arguments(hit.values.begin(), hit.values.end()),
+                          .severity = rule->cause->severity,
+                          .evidence = std::move(hit.evidence)});
     }
     return findings;
   }
@@ -225,25 +226,18 @@ class LogExplainer {
   bool command_follows_ = false;
 };
 
-std::vector<Finding> worded(std::vector<Finding> findings) {
-  add_remedies(findings);
-  return findings;
-}
-
 }  // namespace
 
-std::vector<Finding> find_causes(std::string_view log) {
+std::vector<Finding> explain_text(std::string_view log) {
   LogExplainer explainer;
   for (const std::string_view line : split_lines(log)) explainer.take(line.substr(0, max_line_bytes));
   return explainer.finish();
 }
 
-std::vector<Finding> explain_text(std::string_view log) { return worded(find_causes(log)); }
-
 Result<std::vector<Finding>> explain_file(const fs::path& log) {
   LogExplainer explainer;
   return read_lines(log, [&](std::string_view line) { explainer.take(line); }).transform([&] {
-    return worded(explainer.finish());
+    return explainer.finish();
   });
 }
 

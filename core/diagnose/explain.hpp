@@ -2,8 +2,8 @@
 
 #include <vector>
 
-#include "sys/file.hpp"
 #include "findings/finding.hpp"
+#include "sys/file.hpp"
 
 // Naming the cause in an error log from any system. Findings come likeliest first; a log with no known cause gives
 // none.
@@ -13,8 +13,5 @@ namespace kcache {
 // "-" is standard input. Memory does not grow with the log.
 [[nodiscard]] Result<std::vector<Finding>> explain_file(const fs::path& log);
 [[nodiscard]] std::vector<Finding> explain_text(std::string_view log);
-
-// The same, before messages and remedies are worded.
-[[nodiscard]] std::vector<Finding> find_causes(std::string_view log);
 
 }  // namespace kcache

@@ -1,7 +1,7 @@
 #include "diagnose/gate.hpp"
 
+#include "diagnose/complete.hpp"
 #include "runs/compile_time.hpp"
-#include "findings/catalogue.hpp"
 
 namespace kcache {
 namespace {
@@ -9,9 +9,9 @@ namespace {
 constexpr size_t max_evidence = 10;
 
 // One finding for all compiles that `fits` picks, or none.
-void blame(GateCheck& check, const Run& run, std::string cause, std::string_view what,
+void blame(GateCheck& check, const Run& run, const std::string& cause, std::string_view what,
            const std::function<bool(const TracedCompile&)>& fits) {
-  Finding finding{.cause = std::move(cause), .cost = Seconds(0)};
+  Finding finding{.cause = cause, .form = cause == "compile-error" ? "error" : "", .cost = Seconds(0)};
   size_t count = 0;
   for (const auto [trace, compile] : run.compiles()) {
     if (!fits(*compile)) continue;
@@ -20,7 +20,7 @@ void blame(GateCheck& check, const Run& run, std::string cause, std::string_view
     finding.evidence.push_back(
         fmt::format("{} {} ({})", compile->id, compile_name(*compile), compile->function().short_place()));
   }
-  finding.message = fmt::format("{} {}.", format_count(count, "compile"), what);
+  finding.arguments["error"] = fmt::format("{} {}.", format_count(count, "compile"), what);
   if (count > 0) check.findings.push_back(std::move(finding));
 }
 
@@ -46,11 +46,11 @@ GateCheck check_warmth(const Run& run, const RunCounts& counts) {
     *builds.cost += call.wall_time;
     if (++count <= max_evidence) builds.evidence.push_back(fmt::format("{} {}", call.role, call.entry));
   }
-  builds.message = fmt::format("A compiler was called {}.", format_count(count, "time"));
+  builds.arguments["error"] = fmt::format("A compiler was called {}.", format_count(count, "time"));
   if (count > 0) check.findings.push_back(std::move(builds));
   if (!run.journal) check.detail += "; a trace alone does not show a compiler that runs on a hit";
   if (check.findings.empty() && counts.graph.hits + counts.autograd.hits == 0)
-    check.findings.push_back({.cause = "nothing-observed", .message = "The run had no cache hit."});
+    check.findings.push_back({.cause = "nothing-observed"});
   return check;
 }
 
@@ -58,7 +58,9 @@ GateCheck check_warmth(const Run& run, const RunCounts& counts) {
 
 std::vector<GateCheck> check_run(const Run& run, GateRules rules, const fs::path& cache) {
   const RunCounts counts = count_run(run);
-  std::vector<GateCheck> checks{{"observed", format_count(counts.compiles, "compile"), run.findings}};
+  std::vector<GateCheck> checks{{"observed", format_count(counts.compiles, "compile")}};
+  for (const RunGap& gap : run.gaps)
+    checks.back().findings.push_back({.cause = "trace-unreadable", .arguments = {{"error", gap.detail}}});
   const bool is_empty = counts.compiles == 0 && counts.kernel_builds.value_or(0) == 0;
   if (is_empty) checks.back().findings.push_back({.cause = "nothing-observed"});
   blame(checks.back(), run, "compile-error", "failed", &TracedCompile::has_failed);
@@ -70,8 +72,9 @@ std::vector<GateCheck> check_run(const Run& run, GateRules rules, const fs::path
     GateCheck& check = checks.emplace_back("compile-time", fmt::format("{}, of at most {}", format_duration(time),
                                                                        format_duration(*rules.max_compile_time)));
     if (time > *rules.max_compile_time)
-      check.findings.push_back(
-          {.cause = "over-budget", .message = fmt::format("Compiling took {}.", check.detail), .cost = time});
+      check.findings.push_back({.cause = "over-budget",
+                                .arguments = {{"error", fmt::format("Compiling took {}.", check.detail)}},
+                                .cost = time});
   }
   if (rules.max_recompiles) {
     GateCheck& check =
@@ -86,8 +89,8 @@ std::vector<GateCheck> check_run(const Run& run, GateRules rules, const fs::path
     naming = {{"run_flag", "--trace"}, {"run", run.traces.size() == 1 ? log : log.parent_path()}};
   }
   for (GateCheck& check : checks) {
-    for (Finding& finding : check.findings) finding.values.insert_range(naming);
-    add_remedies(check.findings, cache);
+    for (Finding& finding : check.findings) finding.arguments.insert(naming.begin(), naming.end());
+    complete_findings(check.findings, cache);
   }
   return checks;
 }

@@ -176,12 +176,11 @@ Finding RecompileCause::finding() const {
   const Frame& place = call_site_.file.empty() ? definition_ : call_site_;
   auto [cause, fix] = cause_and_fix(name);
   return {.cause = std::string(cause),
-          .message = fmt::format("{}: {} at {}", function_, what_changed(name), place.short_place()),
+          .arguments = {{"error", fmt::format("{}: {} at {}", function_, what_changed(name), place.short_place())},
+                        {"call_site", call_site_.file.empty() ? "" : " at " + call_site_.short_place()}},
           .evidence = {guard_.text},
-          .values = {{"call_site", call_site_.file.empty() ? "" : " at " + call_site_.short_place()}},
-          .model_file = place.file,
-          .model_line = place.line,
-          .fix = std::move(fix)};
+          .place = place,
+          .fixes = fix.empty() ? std::vector<Fix>() : std::vector<Fix>{{"paste", fix}}};
 }
 
 }  // namespace kcache

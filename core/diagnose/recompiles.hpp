@@ -1,9 +1,9 @@
 // From a failed guard to its cause in the user's terms, with the line that removes it.
 #pragma once
 
+#include "findings/finding.hpp"
 #include "formats/guard.hpp"
 #include "formats/trace.hpp"
-#include "findings/finding.hpp"
 
 namespace kcache {
 

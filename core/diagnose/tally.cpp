@@ -3,26 +3,28 @@
 #include <algorithm>
 #include <ranges>
 
-#include "findings/catalogue.hpp"
+#include "diagnose/complete.hpp"
+#include "findings/wording.hpp"
 
 namespace kcache {
 namespace {
 
 Finding worded(Tally::Group& group) {
   Finding finding = group.recompile ? group.recompile->finding() : group.finding;
+  std::string message = fill_text("{error}", finding.arguments);
+  finding.severity = finding.log.empty() ? Severity::warning : Severity::error;
   finding.cost = group.finding.cost;
   finding.entry = group.finding.entry;
   if (!group.functions.empty()) {
     const auto named = std::span(group.functions).first(std::min<size_t>(3, group.functions.size()));
     const size_t more = group.functions.size() - named.size();
-    finding.message =
-        fmt::format("{}{}: {}", join(named, ", "), more ? fmt::format(" and {} more", more) : "", finding.message);
+    message = fmt::format("{}{}: {}", join(named, ", "), more ? fmt::format(" and {} more", more) : "", message);
   }
   const std::string ranks = group.ranks.size() > 1 ? fmt::format(" on {} ranks", group.ranks.size()) : "";
   if (!group.noun.empty())
-    finding.message += fmt::format(": {}{}, {}", format_count(group.count, group.noun), ranks,
-                                   format_duration(finding.cost.value_or(Seconds(0))));
-  finding.message += '.';
+    message += fmt::format(": {}{}, {}", format_count(group.count, group.noun), ranks,
+                           format_duration(finding.cost.value_or(Seconds(0))));
+  finding.arguments["error"] = message + '.';
   return finding;
 }
 
@@ -43,7 +45,7 @@ std::vector<Finding> Tally::findings(const Snapshot& cache) && {
   std::ranges::stable_sort(findings, std::greater(), [](const Finding& finding) {
     return std::tuple(finding.cause == "recompile-limit", finding.cause != "first-compile", finding.cost);
   });
-  add_remedies(findings, cache.root.path());
+  complete_findings(findings, cache.root.path());
   return findings;
 }
 

@@ -4,9 +4,9 @@
 #include <deque>
 #include <ranges>
 
-#include "runs/compile_time.hpp"
 #include "diagnose/misses.hpp"
 #include "diagnose/tally.hpp"
+#include "runs/compile_time.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache {
@@ -71,8 +71,7 @@ class RunExplainer {
           std::ranges::find(entry->uses, State::failed, [&](EntryIndex used) { return cache_[used].state; });
       finding.entry = compile.has_failed() && failed != entry->uses.end() ? cache_[*failed].id : entry->id;
     }
-    if (finding.model_file.empty())
-      std::tie(finding.model_file, finding.model_line) = std::pair(compile.function().file, compile.function().line);
+    if (finding.place.file.empty()) finding.place = compile.function();
   }
 
   Tally::Group* classify(const Trace& trace, Process& process, const TracedCompile& compile,
@@ -91,10 +90,10 @@ class RunExplainer {
       // When the graph itself is cached, only AOTAutograd's part is paid in each run.
       if (any.layer == CacheLookup::Layer::autograd && lookup && lookup->outcome != Outcome::hit) continue;
       if (any.reason.contains("not enabled") || any.reason.contains("disabled")) return take_disabled(name, cost);
-      return &tally_.add(
-          "bypass " + first_line(any.reason),
-          {.cause = "cache-bypassed", .message = fmt::format("not cached, because \"{}\"", first_line(any.reason))},
-          "compile", cost, name);
+      return &tally_.add("bypass " + first_line(any.reason),
+                         {.cause = "cache-bypassed",
+                          .arguments = {{"error", fmt::format("not cached, because \"{}\"", first_line(any.reason))}}},
+                         "compile", cost, name);
     }
     if (!lookup) {
       const bool ran_inductor = !compile.wrapper_keys.empty() && compile.pass == TracedCompile::Pass::forward;
@@ -102,15 +101,17 @@ class RunExplainer {
     }
     if (lookup->outcome == Outcome::hit) return nullptr;
     if (lookup->reason == "guard_miss")
-      return &tally_.add("guard miss",
-                         {.cause = "cached-guards-failed", .message = "the cached graph's guards did not fit"},
-                         "compile", cost, name);
+      return &tally_.add(
+          "guard miss",
+          {.cause = "cached-guards-failed", .arguments = {{"error", "the cached graph's guards did not fit"}}},
+          "compile", cost, name);
     if (first_ends_[lookup->key] < compile.start)
-      return &tally_.add("lost", {.cause = "entry-lost", .message = "a graph that had been cached was gone"}, "compile",
-                         cost, name);
+      return &tally_.add("lost",
+                         {.cause = "entry-lost", .arguments = {{"error", "a graph that had been cached was gone"}}},
+                         "compile", cost, name);
     if (!neighbour.graph)
-      return &tally_.add("first", {.cause = "first-compile", .message = "compiled for the first time"}, "compile", cost,
-                         name);
+      return &tally_.add("first", {.cause = "first-compile", .arguments = {{"error", "compiled for the first time"}}},
+                         "compile", cost, name);
     return &tally_.add(identity_of(neighbour.changes.front(), name), finding_of(neighbour), "compile", cost, name);
   }
 
@@ -146,8 +147,8 @@ class RunExplainer {
   Tally::Group* take_disabled(const std::string& name, Seconds cost) {
     return &tally_.add("disabled",
                        {.cause = "cache-disabled",
-                        .message = "compiled with the graph cache off",
-                        .fix = "torch._inductor.config.fx_graph_cache = True"},
+                        .arguments = {{"error", "compiled with the graph cache off"}},
+                        .fixes = {{"paste", "torch._inductor.config.fx_graph_cache = True"}}},
                        "compile", cost, name);
   }
 
@@ -156,20 +157,19 @@ class RunExplainer {
     const std::string text = compile.failure_type + " " + compile.failure;
     if (text.contains("LimitExceeded") || has_text_ignoring_case(text, "limit exceeded") ||
         text.contains("_limit reached")) {
-      Finding finding{.cause = "recompile-limit",
-                      .message = "Dynamo gave up at its limit of recompiles, and runs it uncompiled from then on"};
-      finding.remedy =
-          "Remove the cause of its recompiles, which is among these findings, or raise "
-          "`torch._dynamo.config.recompile_limit`.";
+      Finding finding{
+          .cause = "recompile-limit",
+          .arguments = {{"error", "Dynamo gave up at its limit of recompiles, and runs it uncompiled from then on"}}};
+
       return &tally_.add("limit " + name, finding, "", cost, name);
     }
     return &tally_.add("failure " + name + compile.failure_type,
                        {.cause = "compile-error",
-                        .message = "the compile failed",
+                        .form = "error",
+                        .arguments = {{"error", "the compile failed"}},
                         .evidence = {first_line(compile.failure)},
                         .log = compile.failure,
-                        .model_file = compile.failure_place.file,
-                        .model_line = compile.failure_place.line},
+                        .place = compile.failure_place},
                        "compile", cost, name);
   }
 
@@ -177,15 +177,14 @@ class RunExplainer {
     // A break inside a callee is met again when that is compiled on its own.
     const GraphBreak& first = compile.breaks.front();
     const std::string place = first.place.short_place();
-    Finding finding{.cause = "graph-break",
-                    .message = fmt::format("the graph breaks at {}, because \"{}\"", place, first_line(first.reason)),
-                    .values = {{"hint", first.hint.empty() ? "" : " PyTorch's hint: " + first.hint}},
-                    .model_file = first.place.file,
-                    .model_line = first.place.line};
+    Finding finding{
+        .cause = "graph-break",
+        .arguments = {{"error", fmt::format("the graph breaks at {}, because \"{}\"", place, first_line(first.reason))},
+                      {"hint", first.hint.empty() ? "" : " PyTorch's hint: " + first.hint}},
+        .place = first.place};
     if (!first.place.code.empty()) finding.evidence = {first.place.code};
     if (first.reason.contains("Tensor.item")) {
-      finding.remedy = "Keep the value a tensor, or let Dynamo trace such scalars:";
-      finding.fix = "torch._dynamo.config.capture_scalar_outputs = True";
+      finding.fixes = {{"paste", "torch._dynamo.config.capture_scalar_outputs = True"}};
     }
     tally_.add("break " + place, finding, "restart", compile.time_before_restart, compile_name(compile));
   }
@@ -199,10 +198,11 @@ class RunExplainer {
                item.compile->contains(interval_of(call));
       };
       if (call.role != "kernel" || std::ranges::none_of(compiles, is_hit_around)) continue;
-      tally_.add(
-          "rebuilt",
-          {.cause = "kernels-rebuilt", .message = "The compiler ran though the graph was a hit", .entry = call.entry},
-          "kernel", call.wall_time);
+      tally_.add("rebuilt",
+                 {.cause = "kernels-rebuilt",
+                  .arguments = {{"error", "The compiler ran though the graph was a hit"}},
+                  .entry = call.entry},
+                 "kernel", call.wall_time);
     }
   }
 
@@ -247,11 +247,11 @@ std::vector<Finding> explain_cache(const Snapshot& cache, const Snapshot* other,
     if (!other) neighbours.add(graph);
     if (!neighbour.graph && !other) continue;
 
-    Finding finding = neighbour.graph
-                          ? finding_of(neighbour)
-                          : Finding{.cause = "first-compile", .message = "nothing like it is in the other cache"};
+    Finding finding = neighbour.graph ? finding_of(neighbour)
+                                      : Finding{.cause = "first-compile",
+                                                .arguments = {{"error", "nothing like it is in the other cache"}}};
     finding.entry = graph.entry->id;
-    finding.values["entry"] = graph.entry->short_id();
+    finding.arguments["entry"] = graph.entry->short_id();
     const std::string name = replace_all(graph.entry->name, " (backward)", "");
     tally.add(neighbour.graph ? identity_of(neighbour.changes.front(), name) : "first", finding,
               graph.entry->kind == Kind::serving ? "new cache" : "graph",

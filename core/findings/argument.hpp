@@ -14,6 +14,8 @@ namespace kcache {
 
 struct ByteCount {
   uint64_t count = 0;
+
+  bool operator==(const ByteCount&) const = default;
 };
 
 struct Argument {
@@ -28,6 +30,8 @@ struct Argument {
   Argument(ByteCount size) : value(size) {}
   Argument(Strings list) : value(std::move(list)) {}
   Argument(Frame place) : value(std::move(place)) {}
+
+  bool operator==(const Argument&) const = default;
 
   std::variant<std::string, int64_t, Seconds, ByteCount, Strings, Frame> value;
 };

@@ -1,93 +1,108 @@
 #include "findings/catalogue.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
-#include "sys/toml.hpp"
-#include "diagnose/explain.hpp"
 #include "sys/assets.hpp"
-#include "sys/shell_words.hpp"
+#include "sys/toml.hpp"
 
 namespace kcache {
 namespace {
 
 constexpr int default_weight = 50;
 
-Knowledge read_knowledge() {
-  Json data = parse_toml(asset("causes.toml"));
-  const Json advice = parse_toml(asset("advice.toml")).at("cause");
-  data.at("cause").insert(data.at("cause").end(), advice.begin(), advice.end());
-  const Values terms = data.at("terms");
-  const auto pattern = [&](const Json& sign, const char* name) {
-    return fill(fill(text_member(sign, name), terms), terms);
-  };
+Values merged_table(std::span<const Json> files, std::string_view table) {
+  Values merged;
+  for (const Json& file : files) {
+    for (const auto& [name, text] : member(file, table).items()) {
+      const bool is_new = merged.emplace(name, text.get<std::string>()).second;
+      if (!is_new) throw std::logic_error(fmt::format("the catalogue has '{}' twice in [{}]", name, table));
+    }
+  }
+  return merged;
+}
 
-  Knowledge result{.facts = texts_of(data.at("facts")), .quoted_source = data.at("quoted_source")};
-  for (const Json& row : data.at("cause")) {
-    Cause& cause = result.causes.emplace_back(row.at("id"), text_member(row, "message"), row.at("remedy"),
-                                              row.value("defaults", Values()), row.value("vague", false),
-                                              row.value("generated", false));
-    cause.defaults.merge(data.at("defaults").get<Values>());
-    for (const Json& sign : member(row, "signs")) {
-      cause.signs.push_back({pattern(sign, "line"), pattern(sign, "close"), pattern(sign, "near"),
-                             pattern(sign, "anywhere"), pattern(sign, "unless"), sign.value("weight", default_weight),
-                             text_member(sign, "remedy")});
+// A message is one line, however the file breaks it.
+std::string as_one_line(std::string_view text) { return replace_all(trim(text), "\n", " "); }
+
+std::string without_last_newline(std::string text) {
+  if (text.ends_with('\n')) text.pop_back();
+  return text;
+}
+
+Form read_form(const Json& row) {
+  return {.message = as_one_line(text_member(row, "message")),
+          .remedy = without_last_newline(text_member(row, "remedy"))};
+}
+
+Severity read_severity(const Json& row) {
+  const std::string name = row.value("severity", "error");
+  for (const Severity severity : {Severity::error, Severity::warning, Severity::note}) {
+    if (name_of(severity) == name) return severity;
+  }
+  throw std::logic_error(fmt::format("the catalogue has the unknown severity '{}'", name));
+}
+
+Sign read_sign(const Json& row, const Values& terms) {
+  // Twice, since a term may use terms.
+  const auto pattern = [&](std::string_view name) { return fill(fill(text_member(row, name), terms), terms); };
+  return {.line = pattern("line"),
+          .close = pattern("close"),
+          .near = pattern("near"),
+          .anywhere = pattern("anywhere"),
+          .unless = pattern("unless"),
+          .weight = row.value("weight", default_weight),
+          .form = text_member(row, "form")};
+}
+
+Cause read_cause(const Json& row, const Values& terms, const Values& defaults) {
+  Form plain = read_form(row);
+  Cause cause{.id = row.at("id"),
+              .message = std::move(plain.message),
+              .remedy = std::move(plain.remedy),
+              .defaults = row.value("defaults", Values()),
+              .severity = read_severity(row),
+              .is_vague = row.value("vague", false),
+              .is_for_generated_code = row.value("generated", false)};
+  cause.defaults.insert_range(defaults);
+  for (const auto& [name, form] : member(row, "forms").items()) cause.forms.emplace(name, read_form(form));
+  for (const Json& sign : member(row, "signs")) cause.signs.push_back(read_sign(sign, terms));
+  return cause;
+}
+
+}  // namespace
+
+Catalogue read_catalogue(std::span<const std::string_view> texts) {
+  std::vector<Json> files;
+  for (const std::string_view text : texts) files.push_back(parse_toml(text));
+  const Values terms = merged_table(files, "terms");
+  const Values defaults = merged_table(files, "defaults");
+
+  Catalogue result{.remarks = merged_table(files, "remarks"), .fixes = merged_table(files, "fixes")};
+  for (auto& [id, remark] : result.remarks) remark = as_one_line(remark);
+  for (auto& [id, advice] : result.fixes) advice = without_last_newline(advice);
+  for (const auto& [name, pattern] : merged_table(files, "facts")) result.facts.push_back(pattern);
+  for (const Json& file : files) {
+    result.quoted_source = file.value("quoted_source", result.quoted_source);
+    for (const Json& row : member(file, "cause")) {
+      Cause cause = read_cause(row, terms, defaults);
+      if (std::ranges::contains(result.causes, cause.id, &Cause::id))
+        throw std::logic_error(fmt::format("the catalogue has the cause '{}' twice", cause.id));
+      result.causes.push_back(std::move(cause));
     }
   }
   return result;
 }
 
+const Catalogue& catalogue() {
+  static const Catalogue whole = read_catalogue(assets_in("catalogue"));
+  return whole;
+}
+
 const Cause* find_cause(std::string_view id) {
-  const auto found = std::ranges::find(knowledge().causes, id, &Cause::id);
-  return found == knowledge().causes.end() ? nullptr : &*found;
-}
-
-void sharpen(Finding& finding) {
-  const Cause* named = find_cause(finding.cause);
-  if (!named || finding.log.empty()) return;
-  for (Finding& seen : find_causes(finding.log)) {
-    const Cause& cause = *find_cause(seen.cause);
-    if (cause.is_vague || (cause.is_for_generated_code && finding.values.contains("own_source"))) continue;
-    if (!named->is_vague && &cause != named) continue;
-    finding.cause = cause.id;
-    finding.remedy = std::move(seen.remedy);
-    finding.values.merge(seen.values);
-    if (finding.evidence.empty()) finding.evidence = std::move(seen.evidence);
-    return;
-  }
-}
-
-// Values come from logs and caches, so in a line to be pasted into a shell they are quoted.
-std::string fill_remedy(std::string_view remedy, const Values& values, const Values& defaults) {
-  Values plain = values;
-  Values quoted;
-  for (const auto& [name, value] : values) quoted[name] = quote_word(value);
-  for (Values* set : {&plain, &quoted}) set->insert(defaults.begin(), defaults.end());
-  Strings lines;
-  for (const std::string_view line : split_lines(remedy))
-    lines.push_back(fill(line, line.starts_with("    ") ? quoted : plain));
-  return join(lines, "\n");
-}
-
-}  // namespace
-
-const Knowledge& knowledge() {
-  static const Knowledge known = read_knowledge();
-  return known;
-}
-
-void add_remedies(std::span<Finding> findings, const fs::path& cache) {
-  for (Finding& finding : findings) {
-    if (!cache.empty()) finding.values["cache"] = cache;
-    sharpen(finding);
-    const Cause* cause = find_cause(finding.cause);
-    if (!cause) continue;
-    if (!finding.entry.empty())
-      finding.values.emplace("entry", finding.entry.contains('@') ? finding.entry : finding.entry.substr(0, 10));
-    if (finding.message.empty()) finding.message = fill_remedy(cause->message, finding.values, cause->defaults);
-    finding.remedy =
-        fill_remedy(finding.remedy.empty() ? cause->remedy : finding.remedy, finding.values, cause->defaults);
-    for (const std::string_view line : split_lines(finding.fix)) finding.remedy += fmt::format("\n    {}", line);
-  }
+  const std::vector<Cause>& causes = catalogue().causes;
+  const auto found = std::ranges::find(causes, id, &Cause::id);
+  return found == causes.end() ? nullptr : &*found;
 }
 
 }  // namespace kcache

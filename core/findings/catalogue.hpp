@@ -1,16 +1,11 @@
+// Every cause that kcache knows, and all that it says of one. assets/catalogue/README.md explains the members.
 #pragma once
 
-#include <span>
-#include <string>
-#include <vector>
-
-#include "sys/file.hpp"
 #include "findings/finding.hpp"
-
-// What assets/causes.toml says, which explains the members.
 
 namespace kcache {
 
+// A way in which a cause shows in a log.
 struct Sign {
   std::string line;
   std::string close;
@@ -18,6 +13,12 @@ struct Sign {
   std::string anywhere;
   std::string unless;
   int weight = 0;
+  std::string form;
+};
+
+// Other words for a cause. A text that is empty leaves the plain one.
+struct Form {
+  std::string message;
   std::string remedy;
 };
 
@@ -25,22 +26,29 @@ struct Cause {
   std::string id;
   std::string message;
   std::string remedy;
-  Values defaults;
+  std::map<std::string, Form, std::less<>> forms;
+  Values defaults;                      // Its own, and the catalogue's.
+  Severity severity = Severity::error;  // Of a finding that is made from its signs.
   bool is_vague = false;
   bool is_for_generated_code = false;
   std::vector<Sign> signs;
 };
 
-struct Knowledge {
+struct Catalogue {
   std::vector<Cause> causes;
-  Strings facts;
+  Values remarks;
+  Values fixes;
+  Strings facts;  // In the order of their names.
   std::string quoted_source;
 };
 
-[[nodiscard]] const Knowledge& knowledge();
+// All files of assets/catalogue as one.
+[[nodiscard]] const Catalogue& catalogue();
 
-// Words the message and remedy of each finding that lacks them. A finding with a tool's output first gets the more
-// exact cause that the output shows. Commands in a remedy name `cache`, if it is given.
-void add_remedies(std::span<Finding> findings, const fs::path& cache = {});
+// Throws std::logic_error when the files define a name twice.
+[[nodiscard]] Catalogue read_catalogue(std::span<const std::string_view> texts);
+
+// Null when there is none.
+[[nodiscard]] const Cause* find_cause(std::string_view id);
 
 }  // namespace kcache

@@ -1,8 +1,10 @@
-// Something that is wrong, or worth knowing. It holds no sentence: findings/wording.hpp makes those, from the catalogue.
+// Something that is wrong, or worth knowing. It holds no sentence: findings/wording.hpp makes those, from the
+// catalogue.
 #pragma once
 
 #include <array>
 #include <optional>
+#include <utility>
 
 #include "findings/argument.hpp"
 
@@ -27,11 +29,17 @@ struct Measurement {
 
 // A change to the user's program.
 struct Fix {
-  std::string id;    // In the catalogue, which says in words what to do.
-  std::string code;  // Python to paste. A fix that changes results has none.
+  std::string id;                    // In the catalogue, which says in words what to do.
+  std::string code;                  // Python to paste. A fix that changes results has none.
   std::optional<std::string> patch;  // A unified diff, relative to the source root.
   bool changes_results = false;
   std::optional<Measurement> measured;
+};
+
+// What a finding was taken for, before its cause was known.
+struct Symptom {
+  std::string cause;
+  std::string form;
 };
 
 struct Finding {
@@ -43,8 +51,9 @@ struct Finding {
 
   Strings evidence;  // Quoted from a log, a trace or a source.
   std::string entry;
-  std::string file;  // Relative to the cache's root.
-  std::string log;   // All that a tool printed. It may show a more exact cause.
+  std::string file;                // Relative to the cache's root.
+  std::string log;                 // All that a tool printed. It may show a more exact cause.
+  std::optional<Symptom> symptom;  // If there is one, the message is its, and only the remedy is the cause's.
 
   std::optional<Seconds> cost;  // In compile time.
   size_t count = 0;             // Of the compiles that it explains.
@@ -53,5 +62,12 @@ struct Finding {
   Stack stack;
   std::vector<Fix> fixes;  // Best first.
 };
+
+// Gives a finding its true cause. A form tells what was seen, such as the compiler's error, so its message stays.
+inline void trace_back(Finding& finding, std::string cause, std::string form = {}) {
+  if (!finding.symptom && !finding.form.empty()) finding.symptom = Symptom{finding.cause, finding.form};
+  finding.cause = std::move(cause);
+  finding.form = std::move(form);
+}
 
 }  // namespace kcache

@@ -14,6 +14,7 @@ struct Frame {
 
   [[nodiscard]] std::string short_place() const;  // "model.py:8"
   [[nodiscard]] bool same_place(const Frame& other) const { return line == other.line && file == other.file; }
+  bool operator==(const Frame&) const = default;
 };
 
 using Stack = std::vector<Frame>;  // Innermost first.

@@ -47,13 +47,15 @@ Finding compile_finding(std::string_view output, std::string_view ending) {
   Finding finding{.cause = "compile-error", .log = fmt::format("{}\n{}\n", output, ending)};
   const std::vector<Diagnostic> errors = parse_errors(output);
   if (errors.empty()) {
-    finding.message = fmt::format("No error was printed, but {}.", ending);
+    finding.form = "silent";
+    finding.arguments["ending"] = ending;
     const auto lines = split_lines(trim(output));
     if (!lines.empty()) finding.evidence.emplace_back(lines.back().substr(0, 1000));
     return finding;
   }
-  finding.message = errors.front().message;
-  if (errors.size() > 1) finding.message += fmt::format(" (and {})", format_count(errors.size() - 1, "more error"));
+  finding.form = "error";
+  finding.arguments["error"] = errors.front().message;
+  if (errors.size() > 1) finding.arguments["more_errors"] = errors.size() - 1;
   finding.evidence = {errors.front().text};
   return finding;
 }

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <random>
 
-#include "sys/json.hpp"
 #include "formats/key.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 namespace {

@@ -53,7 +53,7 @@ struct PrintedRecord {
 struct Journal {
   std::string action;
   Moment started;
-  Strings command;  // The program that was recorded.
+  Strings command;   // The program that was recorded.
   std::string name;  // Given with --name.
   std::string host;
   std::string folder;  // In which the job was started.

@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include "sys/json.hpp"
 #include "sys/hash.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 namespace {

@@ -9,8 +9,6 @@
 
 namespace kcache {
 
-std::string Frame::short_place() const { return fmt::format("{}:{}", file_name(file), line); }
-
 Stack parse_stack(std::string_view text) {
   Stack stack;
   bool expects_code = false;

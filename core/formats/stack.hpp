@@ -2,7 +2,8 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
+
+#include "findings/frame.hpp"
 
 // A Python stack as PyTorch stores it, outermost first:
 //
@@ -10,18 +11,6 @@
 //     return torch.softmax(y, dim=-1)
 
 namespace kcache {
-
-struct Frame {
-  std::string file;
-  int line = 0;
-  std::string function;
-  std::string code;  // The line's text at the time of the compile.
-
-  [[nodiscard]] std::string short_place() const;  // "model.py:8"
-  [[nodiscard]] bool same_place(const Frame& other) const { return line == other.line && file == other.file; }
-};
-
-using Stack = std::vector<Frame>;  // Innermost first.
 
 [[nodiscard]] Stack parse_stack(std::string_view text);
 

@@ -7,8 +7,8 @@
 
 #include <functional>
 
-#include "sys/json.hpp"
 #include "sys/file.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sys/json.hpp"
 #include "formats/key.hpp"
+#include "sys/json.hpp"
 #include "sys/text.hpp"
 
 namespace kcache {

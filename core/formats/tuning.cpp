@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "formats/python_text.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 namespace {

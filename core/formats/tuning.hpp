@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "sys/json.hpp"
 #include "sys/error.hpp"
+#include "sys/json.hpp"
 #include "sys/text.hpp"
 #include "sys/units.hpp"
 

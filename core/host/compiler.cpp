@@ -15,9 +15,8 @@ Found<fs::path> find_cxx(const std::string& name) {
   if (auto path = find_program(name)) return *std::move(path);
   const bool is_from_variable = environment_variable("CXX") == name;
   return std::unexpected(Finding{.cause = "cxx-compiler-missing",
-                                 .message = is_from_variable
-                                                ? fmt::format("CXX is '{}', which is not a program here.", name)
-                                                : fmt::format("There is no {} on PATH.", name)});
+                                 .form = is_from_variable ? "bad-variable" : "not-on-path",
+                                 .arguments = {{"program", name}}});
 }
 
 std::string program_identity(const fs::path& program) {

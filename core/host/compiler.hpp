@@ -3,8 +3,8 @@
 #include <expected>
 #include <string>
 
-#include "sys/file.hpp"
 #include "findings/finding.hpp"
+#include "sys/file.hpp"
 #include "sys/monitor.hpp"
 
 namespace kcache {

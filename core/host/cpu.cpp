@@ -5,9 +5,9 @@
 
 #include <algorithm>
 
-#include "sys/toml.hpp"
 #include "sys/assets.hpp"
 #include "sys/file.hpp"
+#include "sys/toml.hpp"
 
 namespace kcache {
 

@@ -22,11 +22,11 @@ Found<fs::path> find_nvcc() {
   for (const std::string& name : {environment_variable("CUDACXX").value_or("nvcc"), std::string("nvcc")}) {
     if (auto path = find_program(name)) return *std::move(path);
   }
-  Finding finding{.cause = "nvcc-missing", .message = "There is no nvcc on PATH, and CUDACXX names none."};
+  Finding finding{.cause = "nvcc-missing", .form = "not-on-path"};
   const fs::path home = environment_variable("CUDA_HOME").value_or("/usr/local/cuda");
   if (is_file(home / "bin/nvcc")) {
-    finding.message += fmt::format(" There is one in {}, where Inductor does not look.", (home / "bin").native());
-    finding.values["cuda_home"] = home;
+    finding.remarks = {"nvcc-elsewhere"};
+    finding.arguments["cuda_home"] = home;
   }
   return std::unexpected(std::move(finding));
 }

@@ -10,8 +10,7 @@ Found<CutlassInstall> find_cutlass(const Python& python) {
     if (is_folder(folder / "python/cutlass_library") || is_folder(folder / "include/cutlass"))
       return CutlassInstall{folder, folder / "python"};
     return std::unexpected(
-        Finding{.cause = "cutlass-missing",
-                .message = fmt::format("TORCHINDUCTOR_CUTLASS_DIR is {}, which holds no CUTLASS.", *chosen)});
+        Finding{.cause = "cutlass-missing", .form = "bad-variable", .arguments = {{"folder", *chosen}}});
   }
   const PythonInstall install = python.install().value_or(PythonInstall());
   if (const fs::path package = install.package("cutlass_library"); !package.empty())
@@ -19,8 +18,7 @@ Found<CutlassInstall> find_cutlass(const Python& python) {
   const fs::path bundled = fs::path(install.package("torch")).parent_path() / "third_party/cutlass";
   if (bundled.is_absolute() && is_folder(bundled / "python/cutlass_library"))
     return CutlassInstall{bundled, bundled / "python"};
-  return std::unexpected(Finding{.cause = "cutlass-missing",
-                                 .message = "TORCHINDUCTOR_CUTLASS_DIR is not set, and this Python has no CUTLASS."});
+  return std::unexpected(Finding{.cause = "cutlass-missing", .form = "not-installed"});
 }
 
 }  // namespace kcache

@@ -52,14 +52,12 @@ std::string Cann::system_hash(std::string_view chip) const {
 }
 
 Found<Cann> find_cann() {
-  const auto missing = [](std::string message) {
-    return std::unexpected(Finding{.cause = "cann-env-missing", .message = std::move(message)});
-  };
   const auto home = environment_variable("ASCEND_HOME_PATH");
-  if (!home) return missing("ASCEND_HOME_PATH is not set.");
+  if (!home) return std::unexpected(Finding{.cause = "cann-env-missing", .form = "unset"});
   const auto compiler = find_program(is_folder(*home) ? *home + "/tools/ccec_compiler/bin/bisheng" : "bisheng");
   if (!compiler)
-    return missing(fmt::format("ASCEND_HOME_PATH is {}, which has no tools/ccec_compiler/bin/bisheng.", *home));
+    return std::unexpected(
+        Finding{.cause = "cann-env-missing", .form = "no-compiler", .arguments = {{"folder", *home}}});
   return Cann{*home, fs::canonical(*compiler), read_cann_version(*home)};
 }
 

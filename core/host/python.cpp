@@ -44,8 +44,8 @@ Found<PythonInstall> Python::install() const {
                   {.environment = {{"PYTHONDONTWRITEBYTECODE", "1"}}, .time_limit = Seconds(30)})};
   const Result<std::string> answer = read_file(scratch / "answer");
   if (!answer || !result.process.ok())
-    return std::unexpected(
-        Finding{.cause = "python-missing", .message = fmt::format("{} does not work: {}", program_, result.error())});
+    return std::unexpected(Finding{
+        .cause = "python-missing", .form = "broken", .arguments = {{"program", program_}, {"error", result.error()}}});
 
   Values facts;
   for (const std::string_view pair : split(*answer, '\0'))

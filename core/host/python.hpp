@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
-#include "sys/json.hpp"
 #include "host/compiler.hpp"
+#include "sys/json.hpp"
 #include "sys/process.hpp"
 
 namespace kcache {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "findings/catalogue.hpp"
-
 namespace kcache {
 namespace {
 
@@ -82,7 +80,7 @@ void time_by_traces(const Snapshot& cache, const Run& run, TimeReport& report) {
                                      {Phase::header, "slow-header"},
                                      {Phase::autotuning, "slow-autotuning"}}) {
     if (all[phase] < std::max(Seconds(1), all.total() / 10)) continue;
-    report.findings.push_back({.cause = cause, .cost = all[phase]});
+    report.findings.push_back({.cause = cause, .severity = Severity::warning, .cost = all[phase]});
   }
 }
 
@@ -151,7 +149,8 @@ TimeReport report_time(const Snapshot& cache, const Run* run) {
   report.total = total_compile_time(*run);
   report.counts = count_run(*run);
   report.kernels = slowest_kernels(cache, *run);
-  report.findings = run->findings;
+  for (const RunGap& gap : run->gaps)
+    report.findings.push_back({.cause = "trace-unreadable", .arguments = {{"error", gap.detail}}});
   if (run->traces.empty() && run->journal) {
     report.basis = TimeReport::Basis::journal;
     report.phases = ranked_phases(PhaseMap(*run->journal).all());
@@ -159,7 +158,7 @@ TimeReport report_time(const Snapshot& cache, const Run* run) {
     time_by_traces(cache, *run, report);
   }
   std::ranges::stable_sort(report.findings, std::greater(), &Finding::cost);
-  add_remedies(report.findings);
+
   return report;
 }
 

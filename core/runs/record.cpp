@@ -2,8 +2,8 @@
 
 #include <re2/re2.h>
 
-#include "runs/compile_time.hpp"
 #include "host/usage.hpp"
+#include "runs/compile_time.hpp"
 #include "sys/assets.hpp"
 #include "sys/directory.hpp"
 #include "sys/line_reader.hpp"
@@ -85,7 +85,7 @@ Recorded record(const RecordRequest& request, KeyPartPool* pool) {
   journal.end->compile_time = total_compile_time(recorded.run);
   // The program may have removed its cache; its status still counts.
   if (const Result<> ended = journals.append(journal_name, end_record_line(*journal.end)); !ended)
-    recorded.run.findings.push_back({.cause = "cache-not-writable", .message = ended.error().what()});
+    recorded.run.gaps.push_back({RunGap::Sort::unread_records, ended.error().what()});
   return recorded;
 }
 

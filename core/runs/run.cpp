@@ -53,7 +53,7 @@ Run read_logs(const fs::path& trace, KeyPartPool* pool, const Monitor& monitor) 
   const std::vector<fs::path> logs = find_logs(trace);
   if (logs.empty()) throw Error::format("there is no TORCH_TRACE log in {}", trace.native());
   Run run = read_run(logs.size() == 1 ? log_id(logs.front()) : "all", {}, logs, pool, monitor);
-  if (run.traces.empty()) throw Error(run.findings.front().message);
+  if (run.traces.empty()) throw Error(run.gaps.front().detail);
   return run;
 }
 
@@ -127,7 +127,7 @@ Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs:
     if (trace)
       run.traces.push_back(*std::move(trace));
     else
-      run.findings.push_back({.cause = "trace-unreadable", .message = trace.error().what()});
+      run.gaps.push_back({RunGap::Sort::unreadable_trace, trace.error().what()});
   }
   std::ranges::stable_sort(run.traces, {}, first_moment);
   const auto compiles = run.compiles();

@@ -84,12 +84,7 @@ class MegaCacheStore : public Store {
     visit_directories(std::move(files), visit);
   }
 
-  [[nodiscard]] std::vector<Finding> findings() const override {
-    if (archive_.shadowed() == 0) return {};
-    return {{.cause = "archive-shadowed",
-             .message = fmt::format("PyTorch will not load {} of this archive.",
-                                    format_count(archive_.shadowed(), "member"))}};
-  }
+  [[nodiscard]] size_t shadowed_members() const override { return archive_.shadowed(); }
 
   void remove(std::span<const File* const> files) const override {
     if (is_only_read()) throw refusal_to_change();

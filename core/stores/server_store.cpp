@@ -4,11 +4,11 @@
 #include <unordered_set>
 
 #include "formats/graph.hpp"
-#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "stores/redis.hpp"
 #include "stores/sorts.hpp"
 #include "sys/hash.hpp"
+#include "sys/json.hpp"
 
 namespace kcache {
 namespace {

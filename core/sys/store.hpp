@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "sys/file.hpp"
-#include "findings/finding.hpp"
 #include "sys/monitor.hpp"
 #include "sys/text.hpp"
+#include "sys/units.hpp"
 
 namespace kcache {
 
@@ -48,8 +48,8 @@ class Store {
   // For what only a folder can do: compiles, locks and journals. Throws for any other store.
   [[nodiscard]] const Folder& folder() const;
 
-  // What is amiss with the store as a whole, though it can be read.
-  [[nodiscard]] virtual std::vector<Finding> findings() const { return {}; }
+  // How many of its members PyTorch passes over when it loads the store.
+  [[nodiscard]] virtual size_t shadowed_members() const { return 0; }
   // False for a server that takes a read for a use.
   [[nodiscard]] virtual bool reads_without_trace() const { return true; }
 

@@ -1,13 +1,12 @@
 #include "upkeep/copy.hpp"
 
 #include "cache/areas.hpp"
-#include "sys/json.hpp"
 #include "formats/key.hpp"
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
-#include "findings/catalogue.hpp"
-#include "upkeep/verify.hpp"
 #include "stores/stores.hpp"
+#include "sys/json.hpp"
+#include "upkeep/verify.hpp"
 
 namespace kcache {
 namespace {
@@ -78,8 +77,7 @@ class Copier {
     }
 
     for (const Entry& entry : cache_.entries) {
-      if (entry.kind == Kind::other && !cache_.root.is_folder())
-        ++losses_["Dynamo's profiles and precompiled functions stay behind."];
+      if (entry.kind == Kind::other && !cache_.root.is_folder()) ++losses_["dynamo-files"];
     }
 
     const std::vector<bool> is_new = target_->receive(parcels, monitor);
@@ -88,10 +86,13 @@ class Copier {
       result_.bytes += is_new[i] ? packed[i].second : 0;
     }
     for (auto* list : {&result_.copied, &result_.present, &result_.left_out}) std::ranges::sort(*list);
-    for (const auto& [loss, count] : losses_)
-      result_.findings.push_back(
-          {.cause = "not-carried", .message = fmt::format("{}: {}", format_count(count, "entry", "entries"), loss)});
-    add_remedies(result_.findings, cache_.root.path());
+    const std::string_view target = target_->sort() == Store::Sort::server ? "server" : "mega-cache";
+    for (const auto& [form, count] : losses_)
+      result_.findings.push_back({.cause = "not-carried",
+                                  .form = form,
+                                  .arguments = {{"entries", count}, {"target", target}},
+                                  .severity = Severity::warning});
+
     return std::move(result_);
   }
 
@@ -148,26 +149,16 @@ class Copier {
     const bool is_to_server = target_->sort() == Store::Sort::server;
     if (is_to_folder()) {
       if (entry.kind == Kind::header && !entry.used_by.empty() && final_place_ != cache_.root.path())
-        note(
-            "this PyTorch keys C++ kernels by the cache's path, so they are compiled again unless the copy is used at "
-            "the same one.");
-      if (entry.kind == Kind::autotune && carried.empty())
-        note("a server's tuning results have no name in a folder, so kernels are tuned again.");
+        note("keyed-by-path");
+      if (entry.kind == Kind::autotune && carried.empty()) note("unnamed-tuning");
       return;
     }
-    const std::string_view target = is_to_server ? "a server" : "a mega-cache";
-    if (is_native(entry.kind) && entry.output_file())
-      note(fmt::format("{} holds no libraries, so C++ and CUDA kernels and ISA probes are compiled again.", target));
-    if (entry.kind == Kind::triton_build && cache_.users(entry, Kind::graph).empty())
-      note(fmt::format(
-          "{} holds only the Triton builds that a graph has a copy of, so these are compiled again if they are needed.",
-          target));
-    if (entry.kind == Kind::aoti || entry.kind == Kind::serving)
-      note(fmt::format("{} holds no ahead-of-time build, and none of vLLM's or SGLang's own files.", target));
-    if (carried.empty() && entry.file_ending(".best_config"))
-      note(fmt::format("{} cannot take these tuning results, so kernels are tuned again.", target));
-    if (is_to_server && carried.size() > 1)
-      note("a server holds one variant of a graph, so those under other guards are compiled again.");
+
+    if (is_native(entry.kind) && entry.output_file()) note("libraries");
+    if (entry.kind == Kind::triton_build && cache_.users(entry, Kind::graph).empty()) note("triton-builds");
+    if (entry.kind == Kind::aoti || entry.kind == Kind::serving) note("whole-builds");
+    if (carried.empty() && entry.file_ending(".best_config")) note("tuning");
+    if (is_to_server && carried.size() > 1) note("variants");
   }
 
   const Snapshot& cache_;

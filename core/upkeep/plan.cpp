@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "upkeep/apply.hpp"
 #include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
+#include "upkeep/apply.hpp"
 
 namespace kcache {
 namespace {

@@ -34,13 +34,10 @@ class Portability {
       check_in_python();
     else if (!libraries_.empty() || !graphs_.empty())
       findings_.push_back(
-          {.cause = "python-missing",
-           .message = fmt::format("{} has no PyTorch, so no library was loaded and no version compared.",
-                                  host_.python.program())});
+          {.cause = "python-missing", .form = "for-load-test", .arguments = {{"program", host_.python.program()}}});
 
-    for (auto& [reason, group] : groups_) {
-      group.finding.message =
-          fmt::format("{} {}", format_count(group.entries.size(), "entry", "entries") + ":", reason);
+    for (Group& group : groups_) {
+      group.finding.arguments["entries"] = group.entries.size();
       findings_.push_back(std::move(group.finding));
     }
     return std::move(findings_);
@@ -53,12 +50,17 @@ class Portability {
   };
 
   // A cache from another machine has the same fault in thousands of entries.
-  void report(const Entry& entry, const File& file, const char* cause, const std::string& reason,
-              std::string log = {}) {
-    Group& group = groups_[reason];
-    if (group.entries.empty())
-      group.finding = {.cause = cause, .entry = entry.id, .file = file.path, .log = std::move(log)};
-    group.entries.insert(&entry);
+  void report(const Entry& entry, const File& file, Finding fault) {
+    auto group = std::ranges::find_if(groups_, [&](const Group& known) {
+      const Finding& first = known.finding;
+      return first.cause == fault.cause && first.form == fault.form && first.arguments == fault.arguments;
+    });
+    if (group == groups_.end()) {
+      fault.entry = entry.id;
+      fault.file = file.path;
+      group = groups_.insert(group, {.finding = std::move(fault)});
+    }
+    group->entries.insert(&entry);
   }
 
   void check_entry(const Entry& entry) {
@@ -74,7 +76,7 @@ class Portability {
     const File* library = entry.file_ending(".so");
     if (!library || !may_load || entry.kind == Kind::triton_build) return;
     if (entry.kind == Kind::cuda && host_.gpus.empty())
-      report(entry, *library, "gpu-mismatch", "built for a GPU, and this machine has none.");
+      report(entry, *library, {.cause = "gpu-mismatch", .form = "no-gpu"});
     else
       libraries_.emplace_back(&entry, library);
   }
@@ -86,9 +88,9 @@ class Portability {
       const auto absent =
           std::ranges::find_if(paths, [](const std::string& path) { return !is_file(path) && !is_folder(path); });
       if (absent != paths.end())
-        return report(serving, file, "serving-cache-moved",
-                      fmt::format("vLLM's index has it load from {}, which is not here.",
-                                  absent->substr(0, absent->rfind("/rank_"))));
+        return report(
+            serving, file,
+            {.cause = "serving-cache-moved", .arguments = {{"folder", absent->substr(0, absent->rfind("/rank_"))}}});
     }
   }
 
@@ -97,35 +99,35 @@ class Portability {
         cache_.root.open_file(file.path).and_then(Elf::read).transform(&Elf::gpu_architecture).value_or(std::nullopt);
     if (!built_for || std::ranges::contains(host_.gpus, *built_for, &Gpu::architecture)) return true;
     const std::string here = host_.gpus.empty() ? "no GPU" : fmt::format("sm_{}", host_.gpus.front().architecture);
-    report(entry, file, entry.kind == Kind::aoti ? "aoti-arch-mismatch" : "gpu-mismatch",
-           fmt::format("{} for sm_{}, and this machine has {}.",
-                       entry.kind == Kind::aoti ? "built ahead of time" : "built", *built_for, here));
+    report(entry, file,
+           {.cause = entry.kind == Kind::aoti ? "aoti-arch-mismatch" : "gpu-mismatch",
+            .form = "other-gpu",
+            .arguments = {{"built_for", *built_for}, {"gpu", here}}});
     return false;
   }
 
   bool check_cpu_code(const Entry& entry, const File& file) {
     const auto elf = cache_.root.open_file(file.path).and_then(Elf::read);
     if (!elf) return false;
+    if (elf->machine() != EM_X86_64) {
+      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-processor"});
+      return false;
+    }
     Strings lacking;
-    if (elf->machine() != EM_X86_64)
-      lacking.emplace_back("the instructions of another processor");
-    else
-      lacking.assign_range(x86_extensions(elf->section(".text")) | std::views::filter([&](const std::string& name) {
-                             return !host_.cpu.features.contains(name);
-                           }));
+    for (const std::string& extension : x86_extensions(elf->section(".text"))) {
+      if (!host_.cpu.features.contains(extension)) lacking.push_back(extension);
+    }
     if (!lacking.empty())
-      report(entry, file, "cpu-isa-mismatch",
-             fmt::format("compiled with {}, which this CPU lacks. PyTorch would load them and die of SIGILL.",
-                         join(lacking, ", ")));
+      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "lacking", .arguments = {{"extensions", lacking}}});
     return lacking.empty();
   }
 
   bool check_python_tag(const Entry& entry, const File& file) {
     if (!install_ || !file.name().contains(".cpython-") || file.path.ends_with(install_->extension_suffix)) return true;
-    report(
-        entry, file, "other-install",
-        fmt::format("built for {}, and this is Python {}. Triton builds them again, for which it needs a C compiler.",
-                    text_between(file.name(), ".", "-x86"), install_->version));
+    report(entry, file,
+           {.cause = "other-install",
+            .form = "python",
+            .arguments = {{"tag", text_between(file.name(), ".", "-x86")}, {"python_version", install_->version}}});
     return false;
   }
 
@@ -133,17 +135,14 @@ class Portability {
   void check_machine() {
     if (!std::ranges::contains(cache_.entries, Kind::cpp, &Entry::kind)) return;
     const auto compiler = find_cxx();
-    if (!compiler)
-      findings_.emplace_back(compiler.error()).message += " PyTorch needs one even when every kernel is cached.";
+    if (!compiler) findings_.emplace_back(compiler.error()).remarks = {"compiler-needed-for-hits"};
 
     const auto is_read_only = [](const fs::path& path) { return access(path.c_str(), W_OK) != 0 && errno != ENOENT; };
     const auto has_read_only_lock = [&](const Entry& entry) {
       return entry.kind == Kind::cpp && entry.lock_file() && is_read_only(cache_.path_of(*entry.lock_file()));
     };
     if (is_read_only(cache_.root.path() / "locks") || std::ranges::any_of(cache_.entries, has_read_only_lock)) {
-      findings_.push_back({.cause = "cache-not-writable",
-                           .message = "This user cannot write the cache's locks, and PyTorch takes one even for a hit.",
-                           .file = "locks"});
+      findings_.push_back({.cause = "cache-not-writable", .form = "locks", .file = "locks"});
     }
   }
 
@@ -157,7 +156,8 @@ class Portability {
     monitor_.throw_if_stopped();
     if (!result.answer)
       findings_.push_back({.cause = "load-failed",
-                           .message = "The package does not load here: " + result.error(),
+                           .form = "package",
+                           .arguments = {{"error", result.error()}},
                            .entry = libraries_.size() == 1 ? model->id : "",
                            .log = result.process.err});
   }
@@ -174,15 +174,19 @@ class Portability {
     monitor_.throw_if_stopped();
     if (!result.answer)
       return findings_.push_back({.cause = "check-failed",
-                                  .message = "The load test could not run: " + result.error(),
+                                  .form = "load-test",
+                                  .arguments = {{"error", result.error()}},
                                   .log = result.process.err});
 
     CommandFinder finder(host_.python);
     for (const auto& [library, path, error] :
          std::views::zip(libraries_, paths, texts_of(member(*result.answer, "errors")))) {
       if (!error.empty())
-        report(*library.first, *library.second, "load-failed",
-               fmt::format("not loadable here: {}", replace_all(error, path, "the library")), "ImportError: " + error);
+        report(*library.first, *library.second,
+               {.cause = "load-failed",
+                .form = "here",
+                .arguments = {{"error", replace_all(error, path, "the library")}},
+                .log = "ImportError: " + error});
       else
         check_install(*library.first, *library.second, finder);
     }
@@ -196,9 +200,10 @@ class Portability {
       const auto other = std::ranges::find_if(
           command.argv, [](const std::string& word) { return word.ends_with("-packages/torch/include"); });
       if (command.basis != Basis::proven || other == command.argv.end() || *other == own) continue;
-      report(kernel, library, "other-install",
-             fmt::format("compiled with the PyTorch in {}. This one is elsewhere, and compiles them again.",
-                         parent_path(std::string_view(*other).substr(2))));
+      report(kernel, library,
+             {.cause = "other-install",
+              .form = "elsewhere",
+              .arguments = {{"folder", parent_path(std::string_view(*other).substr(2))}}});
     }
   }
 
@@ -207,9 +212,10 @@ class Portability {
     const std::string stored_hash = file ? file->key_component("torch_version").hash : "";
     if (stored_hash.empty() || pytorch_hash.empty() || stored_hash == pytorch_hash) return;
     const std::string version = file->pytorch_version();
-    report(graph, graph.files.front(), "other-install",
-           fmt::format("graphs of {}, which this PyTorch {} never hits.",
-                       version.empty() ? "another build of PyTorch" : "PyTorch " + version, install_->torch_version));
+    report(graph, graph.files.front(),
+           {.cause = "other-install",
+            .form = "other-build",
+            .arguments = {{"made_by", version}, {"pytorch_version", install_->torch_version}}});
   }
 
   const Snapshot& cache_;
@@ -218,7 +224,7 @@ class Portability {
   Found<PythonInstall> install_;
   std::vector<const Entry*> graphs_;
   std::vector<std::pair<const Entry*, const File*>> libraries_;
-  std::map<std::string, Group> groups_;
+  std::vector<Group> groups_;
   std::vector<Finding> findings_;
 };
 

@@ -29,24 +29,19 @@ bool is_built_by_kcache(const Snapshot& cache, const Entry& entry) {
 
 constexpr std::string_view wrong_key = "its content is not what its name was made from";
 
-// What the next PyTorch process does on meeting the damage.
+// The remark that says what the next PyTorch process does on meeting the damage.
 std::string_view consequence(const Entry& entry, std::string_view file) {
-  if (entry.kind == Kind::serving) return "vLLM fails to start when it loads it.";
-  if (entry.kind == Kind::graph || entry.kind == Kind::autograd)
-    return "PyTorch warns, and compiles again beside it, or loads wrong code.";
+  if (entry.kind == Kind::serving) return "damaged-serving-file";
+  if (entry.kind == Kind::graph || entry.kind == Kind::autograd) return "damaged-pickle";
   if (entry.kind == Kind::triton_build) {
-    return file.ends_with(".json") ? "Triton raises an error each time, and never mends it."
-                                   : "Triton hands the bad bytes to the driver.";
+    return file.ends_with(".json") ? "damaged-triton-metadata" : "damaged-triton-binary";
   }
-  if (file.ends_with(".so"))
-    return "Each process that loads it dies of SIGBUS or an ImportError, and PyTorch never mends it.";
-  if (file.ends_with(".py")) return "PyTorch runs it as it is, or fails to import it, and never mends it.";
-  if (file.ends_with(".gch") || file.ends_with(".h")) return "The next C++ compile fails, and PyTorch never mends it.";
-  if (file.ends_with(".cpp") || file.ends_with(".cu") || file.ends_with(".o"))
-    return "Once its library is gone, each compile of it fails.";
-  if (file.ends_with(".best_config"))
-    return "PyTorch raises JSONDecodeError; the newest releases warn, and tune again.";
-  return "PyTorch raises an error when it reads it, and never mends it.";
+  if (file.ends_with(".so")) return "damaged-library";
+  if (file.ends_with(".py")) return "damaged-module";
+  if (file.ends_with(".gch") || file.ends_with(".h")) return "damaged-header";
+  if (file.ends_with(".cpp") || file.ends_with(".cu") || file.ends_with(".o")) return "damaged-source";
+  if (file.ends_with(".best_config")) return "damaged-tuning-result";
+  return "damaged-file";
 }
 
 std::string without_header_paths(std::string code) {
@@ -68,10 +63,8 @@ class Checker {
         findings.push_back(damage_finding(file, sound.error().what()));
     }
     for (Finding& finding : findings) {
-      if (finding.cause == "cache-corrupt")
-        finding.message += fmt::format(" {}", consequence(entry_, finding.file));
-      else
-        finding.message += " Triton raises KeyError each time; only its newest release compiles again.";
+      const bool is_corrupt = finding.cause == "cache-corrupt";
+      finding.remarks.emplace_back(is_corrupt ? consequence(entry_, finding.file) : "missing-triton-binary");
     }
     if (auto finding = findings.empty() ? lost_header() : std::nullopt) findings.push_back(*std::move(finding));
     for (Finding& finding : findings) finding.entry = entry_.id;
@@ -177,11 +170,7 @@ class Checker {
     const bool needs_no_compile = std::ranges::all_of(kernels, &Entry::output_file) &&
                                   kernels.size() >= read_wrapper(code).value_or(Wrapper()).kernels.size();
     if (headers.empty() && needs_no_compile) return std::nullopt;
-    return Finding{.cause = "cache-entry-missing",
-                   .message =
-                       "Its kernels include a prefix header that is missing or damaged. Their compile fails, and "
-                       "PyTorch does not write the header again.",
-                   .file = module->path};
+    return Finding{.cause = "cache-entry-missing", .form = "header", .file = module->path};
   }
 
   const Snapshot& cache_;
@@ -221,7 +210,7 @@ std::vector<Finding> changed_kernels(const Snapshot& cache) {
         prover.search(known_commands(), installs))
       continue;
     Finding& finding = findings.emplace_back(damage_finding(*stray.source_file(), wrong_key));
-    finding.message += " Once its library is gone, PyTorch compiles it as it is.";
+    finding.remarks = {"changed-source"};
     finding.entry = stray.id;
   }
   return findings;

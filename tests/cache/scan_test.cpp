@@ -3,9 +3,10 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-#include "upkeep/plan.hpp"
+#include "findings/wording.hpp"
 #include "formats/key.hpp"
 #include "support/support.hpp"
+#include "upkeep/plan.hpp"
 
 namespace kcache::test {
 namespace {
@@ -75,7 +76,7 @@ TEST_CASE("failed compiles of each back end are found") {
   const Workspace work("demo");
   CHECK(each(work.json({"ls", "--state", "failed"})["entries"], "kind") ==
         std::multiset<std::string>{"cpp", "cuda", "triton"});
-  CHECK_THAT(work.entry(Kind::cuda, "", State::failed).findings.at(0).message, ContainsSubstring("offset"));
+  CHECK_THAT(message_of(work.entry(Kind::cuda, "", State::failed).findings.at(0)), ContainsSubstring("offset"));
 }
 
 TEST_CASE("an entry is building while its lock is held") {

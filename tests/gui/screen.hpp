@@ -13,8 +13,7 @@ class Screen {
  public:
   explicit Screen(app::Launch launch);
   explicit Screen(const Workspace& work)
-      : Screen(app::Launch{.cache_dir = work.root(), .source_root = work / "project", .view = app::View::entries}) {
-  }
+      : Screen(app::Launch{.cache_dir = work.root(), .source_root = work / "project", .view = app::View::entries}) {}
 
   [[nodiscard]] bool shows(std::string_view text) const { return find(text).has_value(); }
   void click(std::string_view text);

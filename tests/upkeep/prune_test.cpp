@@ -4,10 +4,10 @@
 #include <future>
 #include <random>
 
-#include "upkeep/apply.hpp"
 #include "formats/key.hpp"
 #include "support/pytorch.hpp"
 #include "sys/file_lock.hpp"
+#include "upkeep/apply.hpp"
 
 namespace kcache::test {
 namespace {

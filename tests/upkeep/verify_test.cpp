@@ -5,9 +5,9 @@
 #include "formats/key.hpp"
 #include "formats/precompiled_header.hpp"
 #include "formats/x86.hpp"
-#include "upkeep/portability.hpp"
 #include "support/pytorch.hpp"
 #include "sys/file_lock.hpp"
+#include "upkeep/portability.hpp"
 
 namespace kcache::test {
 namespace {
