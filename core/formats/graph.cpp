@@ -8,12 +8,19 @@
 #include "formats/key.hpp"
 #include "formats/key_parts.hpp"
 #include "formats/post_grad.hpp"
+#include "formats/wrapper.hpp"
 
 namespace kcache {
 namespace {
 
 std::optional<Seconds> nanoseconds(Pickle::Value value) {
   return value.integer().transform([](int64_t count) { return Seconds(std::chrono::nanoseconds(count)); });
+}
+
+// Only a C++ wrapper has any, so the text of most graphs stays unread.
+Strings binaries_of_graph(Pickle::Value graph) {
+  if (graph["fx_kwargs"]["cpp_wrapper"].integer() != 1) return {};
+  return loaded_binaries(graph["source_code"].text().value_or(""));
 }
 
 }  // namespace
@@ -68,6 +75,8 @@ std::vector<Pickle::Value> GraphFile::bundle() const {
       .items();  // In 2.6 it is the list itself.
 }
 
+Strings GraphFile::loaded_binaries() const { return binaries_of_graph(pickle_.root()); }
+
 Strings GraphFile::bundled_builds() const {
   Strings names;
   for (const Pickle::Value build : bundle()) names.push_back(build["kernel_hash"].text().value_or(""));
@@ -121,6 +130,7 @@ Result<AutogradFile> AutogradFile::read(InputFile file) {
            {graph["fx_graph_cache_info"].at(0), graph["fx_graph_cache_key"], graph["result"]["cache_key"]}) {
         if (auto text = key.text()) result.keys.push_back(*std::move(text));
       }
+      result.loaded_binaries.append_range(binaries_of_graph(graph["result"]));
     }
     return result;
   });

@@ -39,6 +39,9 @@ class GraphFile {
   // The function that was compiled, with a line inside it.
   [[nodiscard]] std::optional<Frame> origin() const;
 
+  // Those of its wrapper. A hit writes none of them again.
+  [[nodiscard]] Strings loaded_binaries() const;
+
   // The Triton builds of which the graph holds a copy.
   [[nodiscard]] Strings bundled_builds() const;
   [[nodiscard]] Values bundled_files(std::string_view build) const;  // Names and contents.
@@ -73,7 +76,8 @@ class GraphFile {
 };
 
 struct AutogradFile {
-  Strings keys;  // Of its graphs, forward first; of their wrappers, where it holds the graphs itself.
+  Strings keys;             // Of its graphs, forward first; of their wrappers, where it holds the graphs itself.
+  Strings loaded_binaries;  // Of the graphs that it holds itself.
   std::optional<Seconds> compile_time;  // Includes that of its graphs.
 
   [[nodiscard]] static Result<AutogradFile> read(InputFile file);

@@ -5,7 +5,7 @@
 namespace kcache {
 
 // Whether GCC finished writing a .gch, and its image of the compiler's memory, which is nearly all of the file, is
-// there.
+// there. One of Clang's passes unjudged.
 [[nodiscard]] Result<> check_gcc_precompiled_header(const InputFile& file);
 
 }  // namespace kcache

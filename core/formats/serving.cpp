@@ -2,6 +2,8 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "formats/json.hpp"
 #include "sys/hash.hpp"
 
@@ -81,6 +83,41 @@ Strings indexed_artifacts(std::string_view index) {
   absl::string_view rest(index);
   for (std::string path; RE2::FindAndConsume(&rest, artifact, &path);) paths.push_back(path);
   return paths;
+}
+
+Strings indexed_graphs(std::string_view index) {
+  static const RE2 graph("'(f[a-z2-7]{51})'", RE2::Latin1);
+  Strings keys;
+  absl::string_view rest(index);
+  for (std::string key; RE2::FindAndConsume(&rest, graph, &key);) keys.push_back(key);
+  return keys;
+}
+
+Result<> check_serving_index(std::string_view index) {
+  static const RE2 quoted(R"re('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")re", RE2::Latin1);
+  std::string bare(trim(index));
+  if (bare.empty()) return fail("it is empty");
+  if (bare.contains('\0')) return fail("a part of it is filled with zeros");
+  RE2::GlobalReplace(&bare, quoted, "_");
+  const auto is_balanced = [&](char opening, char closing) {
+    return std::ranges::count(bare, opening) == std::ranges::count(bare, closing);
+  };
+  const bool is_closed = bare.ends_with('}') || bare.ends_with(']');
+  if (!is_closed || !is_balanced('{', '}') || !is_balanced('[', ']') || !is_balanced('(', ')'))
+    return fail("it is cut short");
+  return {};
+}
+
+Result<> check_serving_model(const InputFile& model) {
+  if (model.size() == 0) return fail("it is empty");
+  const Result<std::string> first = model.read_part(0, 1);
+  const Result<std::string> last = model.read_part(model.size() - 1, 1);
+  if (!first) return std::unexpected(first.error());
+  if (!last) return std::unexpected(last.error());
+  if (first->front() == '\0') return fail("it is filled with zeros");
+  const bool is_pickle = *first == "\x80";
+  if (is_pickle && *last != ".") return fail("it is cut short");
+  return {};
 }
 
 std::string moved_index(std::string index, std::string_view folder) {

@@ -6,7 +6,7 @@
 //   torch_compile_cache/torch_aot_compile/<hash>/rank_0_0/model
 #pragma once
 #include "formats/key_parts.hpp"
-#include "sys/error.hpp"
+#include "sys/file.hpp"
 
 namespace kcache {
 
@@ -29,6 +29,12 @@ inline constexpr std::string_view hidden_secret = "a secret";
 
 // The artifacts that an index has vLLM load by absolute path.
 [[nodiscard]] Strings indexed_artifacts(std::string_view index);
+// The keys of the graphs that an index has vLLM take from Inductor's cache.
+[[nodiscard]] Strings indexed_graphs(std::string_view index);
+// Whether an index is one whole Python literal. vLLM writes it in place, so a kill or a full disk cuts it.
+[[nodiscard]] Result<> check_serving_index(std::string_view index);
+// Whether the pickle `model` has its start and its end.
+[[nodiscard]] Result<> check_serving_model(const InputFile& model);
 // An index for a hash directory that now lies at `folder`.
 [[nodiscard]] std::string moved_index(std::string index, std::string_view folder);
 

@@ -37,6 +37,24 @@ bool is_triton_build_name(std::string_view name) {
   return is_hex(name, 32) || is_hex(name, 64);
 }
 
+// Its `child_paths` maps names to paths, or in some releases only lists the names.
+Result<std::string> group_without_later_ir(std::string_view group) {
+  Result<Json> json = parse_json(group);
+  if (!json) return std::unexpected(json.error());
+  if (!member(*json, "child_paths").is_structured()) return fail("it lists no files");
+
+  Json& children = (*json)["child_paths"];
+  for (auto child = children.begin(); child != children.end();) {
+    std::string name;
+    if (children.is_object())
+      name = child.key();
+    else if (child->is_string())
+      name = child->get<std::string>();
+    child = triton_file_role(name) == TritonFile::later_ir ? children.erase(child) : std::next(child);
+  }
+  return dump_json(*json);
+}
+
 std::optional<Frame> triton_source_location(std::string_view ttir) {
   const size_t end = ttir.find(".py\":");
   const size_t start = ttir.rfind("loc(\"", end);

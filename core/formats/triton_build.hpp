@@ -22,6 +22,9 @@ enum class TritonFile : uint8_t { foreign, group, metadata, timings, first_ir, l
 // Base32 today; earlier releases used hex and base64.
 [[nodiscard]] bool is_triton_build_name(std::string_view name);
 
+// A group file that no longer lists the later stages of IR.
+[[nodiscard]] Result<std::string> group_without_later_ir(std::string_view group);
+
 // From the head of a .ttir: `#loc = loc("/tmp/torchinductor_ann/kq/ckqa....py":18:0)`.
 [[nodiscard]] std::optional<Frame> triton_source_location(std::string_view ttir);
 

@@ -105,6 +105,17 @@ Strings mentioned_keys(std::string_view code) {
   return keys;
 }
 
+Strings loaded_binaries(std::string_view code) {
+  Strings paths;
+  for (const std::string& key : mentioned_keys(code)) {
+    for (const std::string_view ending : {"cubin", "hsaco", "spv"}) {
+      std::string path = fmt::format("{}/{}.{}", key_folder(key), key, ending);
+      if (has_text(code, path + '"') && !std::ranges::contains(paths, path)) paths.push_back(std::move(path));
+    }
+  }
+  return paths;
+}
+
 WrapperOutline outline_wrapper(std::string_view code, const Wrapper& wrapper) {
   const auto lines = split_lines(code);
   const auto line_at = [&](size_t offset) {

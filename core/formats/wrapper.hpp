@@ -51,6 +51,9 @@ struct Wrapper {
 // The keys in a text's paths of the form ".../xx/KEY.ext": included headers, GPU binaries, copies of kernels.
 [[nodiscard]] Strings mentioned_keys(std::string_view code);
 
+// The GPU binaries that a C++ wrapper loads by their paths, as "xx/KEY.cubin".
+[[nodiscard]] Strings loaded_binaries(std::string_view code);
+
 // Where a kernel stands in its wrapper. Lines count from 1.
 struct KernelPlace {
   std::string name;
