@@ -36,6 +36,7 @@ struct Draft {
   std::vector<int64_t> weight_inputs;  // Of a graph.
   std::optional<Frame> origin;
   std::vector<CompileRecord> compiles;  // Of a journal.
+  Strings keys_of_run;                  // Of a journal: what its run used.
 };
 
 // A vector that grows would hold them all twice for a moment, and that moment is a scan's peak.

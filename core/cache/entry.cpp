@@ -49,6 +49,14 @@ std::string Entry::short_id() const {
   return id == key ? id.substr(0, 10) : fmt::format("{:.10}@{}", key, join(place, "/"));
 }
 
+bool is_loaded_binary(const Entry& entry) {
+  return entry.kind == Kind::triton && first_with_ending(entry, {".cubin", ".hsaco", ".spv"}) != nullptr;
+}
+
+bool always_stays(const File& file) {
+  return is_lock(file) || (file.path.ends_with(".h") && file_name(parent_path(file.path)) == "precompiled_headers");
+}
+
 bool is_marker(const File& file) {
   return file.path.ends_with(".load_ok") || file.path.ends_with(Manifest::suffix) ||
          triton_file_role(file.name()) == TritonFile::group || is_serving_index(file.name());

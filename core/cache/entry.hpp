@@ -65,7 +65,10 @@ struct Entry {
   std::string area;  // The nested cache or hash directory that it lies in, with a closing slash; empty for the root.
   Kind kind = Kind::other;
   State state = State::ok;
-  bool is_read = false;  // Not so for all of a large server's: see ScanRequest.
+  bool is_read = false;         // Not so for all of a large server's: see ScanRequest.
+  bool is_unreadable = false;   // A file of it could not be read, so its state and its links are unknown.
+  bool hides_kernels = false;   // It is or may be a wrapper, and its text does not tell which kernels it launches.
+  bool loads_binaries = false;  // Of a graph or an autograd record: it is of no use without the GPU binaries it uses.
   std::string name;
   std::string variant;  // What tells it from others of that name: an input, a tile, a heuristic.
   std::string alias;    // Of a C++ candidate: what a timing table calls it.
@@ -98,6 +101,9 @@ struct Entry {
   return entry.kind == Kind::header && entry.files.front().path.contains("precompiled_headers/");
 }
 
+// A cubin that a C++ wrapper loads by its path.
+[[nodiscard]] bool is_loaded_binary(const Entry& entry);
+
 // An ISA check that fails is how PyTorch learns what the CPU lacks.
 [[nodiscard]] inline bool has_fault(const Entry& entry) {
   return !entry.findings.empty() && (entry.kind != Kind::probe || entry.state == State::broken);
@@ -107,5 +113,9 @@ struct Entry {
 [[nodiscard]] bool is_marker(const File& file);
 
 [[nodiscard]] inline bool is_lock(const File& file) { return file.path.ends_with(".lock"); }
+
+// No command removes a lock, or the one line that a precompiled header is made from. A job writes that line once and
+// names it in each later compile, whichever cache it has.
+[[nodiscard]] bool always_stays(const File& file);
 
 }  // namespace kcache

@@ -49,15 +49,25 @@ class Inspector {
   }
 
   // An error with an errno is the machine's, and no damage; a file that is gone was just removed.
+  void note_failure(const File& file, const Error& error) {
+    if (error.code() == 0) return damage(file, error.what());
+    if (error.code() == ENOENT) return;
+    entry_.is_unreadable = true;
+    const bool is_private_recording = entry_.kind == Kind::journal && error.code() == EACCES;
+    if (!is_private_recording) entry_.findings.push_back(unreadable_finding(file, error));
+  }
+
   template <class T>
   std::optional<T> checked(const File& file, Result<T> result) {
     if (result) return *std::move(result);
-    const Error& error = result.error();
-    if (error.code() == 0)
-      damage(file, error.what());
-    else if (error.code() != ENOENT)
-      entry_.findings.push_back({.cause = "cache-not-readable", .message = error.what(), .file = file.path});
+    note_failure(file, result.error());
     return std::nullopt;
+  }
+
+  void check_library(const File& file) {
+    const auto check_tables = [](InputFile input) { return check_binary(std::move(input), BinaryCheck::tables); };
+    if (const Result<> sound = root_.open_file(file.path).and_then(check_tables); !sound)
+      note_failure(file, sound.error());
   }
 
   template <class Format>
@@ -80,6 +90,11 @@ class Inspector {
     if (time) entry_.compile_time = entry_.compile_time.value_or(Seconds(0)) + *time;
   }
 
+  void use_binaries(const Strings& paths) {
+    for (const std::string& path : paths) draft_.used_keys.emplace_back(file_name(path).substr(0, key_length));
+    entry_.loads_binaries |= !paths.empty();
+  }
+
   void read_serving() {
     std::set<std::string_view> ranks;
     bool is_sglangs = false;
@@ -97,6 +112,7 @@ class Inspector {
     for (const File& file : entry_.files) {
       if (const auto record = open_as<AutogradFile>(file)) {
         draft_.used_keys.append_range(record->keys);
+        use_binaries(record->loaded_binaries);
         add_time(record->compile_time);
       }
     }
@@ -108,6 +124,7 @@ class Inspector {
       if (const auto graph = open_as<GraphFile>(file)) {
         draft_.used_keys.push_back(graph->wrapper_key());
         draft_.used_keys.append_range(graph->bundled_builds());
+        use_binaries(graph->loaded_binaries());
         if (!draft_.origin) draft_.origin = graph->origin();
         draft_.weight_inputs = graph->weight_inputs();
         if (graph->is_backward()) draft_.phase = "backward";
@@ -122,6 +139,7 @@ class Inspector {
     entry_.kind = Kind::triton;
     entry_.name = "Python module";
     const auto code = source_text(file);
+    entry_.hides_kernels = !code || code->empty();
     if (!code || code->empty()) return;
 
     if (is_wrapper(*code)) {
@@ -129,6 +147,7 @@ class Inspector {
       entry_.name = "wrapper";
       draft_.used_keys = mentioned_keys(*code);
       if (auto wrapper = checked(file, read_wrapper(*code))) take_clues(*std::move(wrapper));
+      entry_.hides_kernels = entry_.state == State::broken;
     } else if (auto module = TritonModule::read(*code)) {
       entry_.name = module->is_benchmark ? "benchmark of a fusion" : module->name;
       entry_.variant = module->tile.empty() ? replace_all(module->heuristic, "_", " ") : module->tile;
@@ -137,6 +156,7 @@ class Inspector {
       draft_.is_tunable = module->heuristic != "template";
     } else if (!key_matches_text(entry_.key, *code)) {
       damage(file, "it ends before any kernel or `call` function");
+      entry_.hides_kernels = true;
     }
   }
 
@@ -156,9 +176,14 @@ class Inspector {
 
   void read_header(const File& file) {
     entry_.kind = Kind::header;
-    const std::string code = source_text(file).value_or("");
-    entry_.name = is_precompiled_header(entry_) ? fmt::format("precompiled {}", text_between(code, "inductor/", ">"))
-                                                : "prefix header";
+    entry_.name = "prefix header";
+    if (!is_precompiled_header(entry_)) {
+      source_text(file);
+      return;
+    }
+    // Each kernel includes the same header itself, so no content of this file is damage.
+    const std::string code = checked(file, root_.read(file.path)).value_or("");
+    entry_.name = fmt::format("precompiled {}", text_between(code, "inductor/", ">"));
   }
 
   void read_native() {
@@ -168,7 +193,7 @@ class Inspector {
     if (const auto code = source ? source_text(*source) : std::nullopt) take_clues(*code);
 
     const File* output = entry_.output_file();
-    if (output) open_as<Elf>(*output);
+    if (output) check_library(*output);
     if (entry_.state == State::broken) return;
     if (const File* error = entry_.file_ending(".error")) return read_stored_error(*error);
     if (output) return;
@@ -214,6 +239,7 @@ class Inspector {
       entry_.variant += fmt::format(", {} unread", format_count(journal.unread_records, "record"));
     for (CompileRecord& record : journal.compiles) {
       entry_.compile_time = std::max(entry_.compile_time.value_or(Seconds(0)), record.cumulative_time);
+      journal.used_keys.push_back(record.entry);
       record.argv = {};
       if (record.ok()) record.output = {};
     }
@@ -222,12 +248,13 @@ class Inspector {
       entry_.compile_time = journal.end.and_then([](const Journal::End& end) { return end.compile_time; });
     }
     draft_.compiles = std::move(journal.compiles);
+    draft_.keys_of_run = std::move(journal.used_keys);
   }
 
   void read_ahead_of_time_build() {
     entry_.name = "AOTInductor build";
     for (const File& file : entry_.files) {
-      if (file.path.ends_with(".so")) open_as<Elf>(file);
+      if (file.path.ends_with(".so")) check_library(file);
       if (file.path.ends_with(".cpp")) draft_.used_headers.append_range(mentioned_keys(source_text(file).value_or("")));
       if (file.path.ends_with("_metadata.json")) {
         if (const auto metadata = checked(file, root_.read(file.path).and_then(parse_json)))
@@ -282,8 +309,9 @@ class Inspector {
   }
 
   void read_first_ir(const File& file) {
-    const auto input = checked(file, root_.open_file(file.path));
-    auto location = input ? triton_source_location(input->read(0, 1024)) : std::nullopt;
+    const auto read_head = [](const InputFile& input) { return input.read_part(0, 1024); };
+    const auto head = checked(file, root_.open_file(file.path).and_then(read_head));
+    auto location = head ? triton_source_location(*head) : std::nullopt;
     if (!location) return;
     if (const std::string_view key = file_name(location->file).substr(0, key_length); is_key(key)) {
       draft_.built_from = key;
@@ -309,6 +337,10 @@ Finding damage_finding(const File& file, std::string_view reason) {
   const std::string_view name = file.name();
   const std::string what = name.contains('.') ? fmt::format("The {} file", name.substr(name.find('.'))) : "The file";
   return {.cause = "cache-corrupt", .message = fmt::format("{} cannot be used: {}.", what, reason), .file = file.path};
+}
+
+Finding unreadable_finding(const File& file, const Error& error) {
+  return {.cause = "cache-not-readable", .message = error.what(), .file = file.path};
 }
 
 }  // namespace kcache

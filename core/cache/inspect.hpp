@@ -10,4 +10,7 @@ void inspect(const Store& root, Draft& draft);
 // The finding for a file that PyTorch cannot use. `reason` reads like "it is cut short".
 [[nodiscard]] Finding damage_finding(const File& file, std::string_view reason);
 
+// The finding for a file that could not be read, which may well be sound.
+[[nodiscard]] Finding unreadable_finding(const File& file, const Error& error);
+
 }  // namespace kcache

@@ -115,6 +115,7 @@ void merge_tuning_result(Draft& kernel, Draft& result) {
   kernel.entry.files.append_range(std::exchange(result.entry.files, {}));
   kernel.entry.findings.append_range(result.entry.findings);
   if (result.entry.state == State::broken) kernel.entry.state = State::broken;
+  kernel.entry.is_unreadable |= result.entry.is_unreadable;
   kernel.used_keys.append_range(result.used_keys);
   kernel.is_tunable = false;
 }

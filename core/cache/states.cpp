@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "cache/unknown.hpp"
+#include "formats/journal.hpp"
 #include "sys/lock.hpp"
 
 namespace kcache {
@@ -10,6 +12,25 @@ namespace {
 
 // Triton takes no lock, so only age tells a compile that died from one that is running.
 constexpr auto triton_patience = std::chrono::minutes(10);
+
+// An entry may have more files than were seen, so none of them can be called missing.
+void mark_partly_listed(Snapshot& cache) {
+  const Strings folders = unlisted_folders(cache);
+  if (folders.empty()) return;
+  for (Entry& entry : cache.entries) {
+    const auto has_part_in = [&](const std::string& folder) {
+      if (entry.kind == Kind::serving) return folder.starts_with(entry.area);
+      if (entry.kind == Kind::journal) return file_name(folder) == entry.key;
+      return std::ranges::any_of(entry.files, [&](const File& file) { return parent_path(file.path) == folder; });
+    };
+    if (std::ranges::none_of(folders, has_part_in)) continue;
+    entry.is_unreadable = true;
+    if (std::erase_if(entry.findings, [](const Finding& seen) { return seen.cause == "cache-entry-missing"; }) > 0)
+      entry.state = entry.findings.empty() ? State::ok : entry.state;
+  }
+  // A recording is for its owner's eyes.
+  std::erase_if(cache.findings, [](const Finding& finding) { return is_run_id(file_name(finding.file)); });
+}
 
 void mark_building(Snapshot& cache) {
   const auto holders = lock_holders();
@@ -28,10 +49,11 @@ void settle_triton_kernels(Snapshot& cache) {
   std::set<Kind> kinds;
   for (const Entry& entry : cache.entries) kinds.insert(entry.kind);
   const bool keeps_graphs_and_builds = kinds.contains(Kind::graph) && kinds.contains(Kind::triton_build);
+  const bool has_unknown_links = !unreadable_paths(cache).empty();
 
   for (Entry& kernel : cache.entries) {
     if (kernel.kind != Kind::triton || kernel.state != State::unbuilt) continue;
-    if (cache.is_partial ||
+    if (cache.is_partial || has_unknown_links ||
         std::ranges::any_of(kernel.uses, [&](EntryIndex build) { return cache[build].state != State::unbuilt; })) {
       kernel.state = State::ok;
       continue;
@@ -60,17 +82,25 @@ Moment own_last_use(const Entry& entry) {
   return newest;
 }
 
+void spread_use(const Snapshot& cache, std::span<Moment> last_uses) {
+  for (const EntryIndex index : cache.top_down()) {
+    const Entry& entry = cache[index];
+    const std::vector<EntryIndex>& sources = entry.kind == Kind::serving ? entry.uses : entry.used_by;
+    for (const EntryIndex source : sources) last_uses[index] = std::max(last_uses[index], last_uses[source]);
+    if (entry.unit) last_uses[index] = last_uses[*entry.unit];
+  }
+}
+
 void settle_states(Snapshot& cache) {
+  mark_partly_listed(cache);
   mark_building(cache);
   settle_triton_kernels(cache);
-  for (const EntryIndex index : cache.top_down()) {
-    Entry& entry = cache.entries[index];
-    entry.last_used = own_last_use(entry);
-    for (const EntryIndex user : entry.used_by) entry.last_used = std::max(entry.last_used, cache[user].last_used);
-    if (entry.unit) entry.last_used = cache[*entry.unit].last_used;
-    for (const EntryIndex member : entry.kind == Kind::serving ? std::span(entry.uses) : std::span<EntryIndex>())
-      entry.last_used = std::max(entry.last_used, own_last_use(cache[member]));
-  }
+
+  std::vector<Moment> last_uses;
+  last_uses.reserve(cache.entries.size());
+  for (const Entry& entry : cache.entries) last_uses.push_back(std::max(entry.last_used, own_last_use(entry)));
+  spread_use(cache, last_uses);
+  for (const auto [entry, last_use] : std::views::zip(cache.entries, last_uses)) entry.last_used = last_use;
 }
 
 }  // namespace kcache

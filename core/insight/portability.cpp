@@ -104,6 +104,10 @@ class Portability {
   }
 
   bool check_cpu_code(const Entry& entry, const File& file) {
+    if (cache_.root.open_file(file.path).and_then(is_foreign_binary).value_or(false)) {
+      report(entry, file, "cpu-isa-mismatch", "built for another operating system or processor.");
+      return false;
+    }
     const auto elf = cache_.root.open_file(file.path).and_then(Elf::read);
     if (!elf) return false;
     Strings lacking;

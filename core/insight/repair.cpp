@@ -1,6 +1,8 @@
 #include "insight/repair.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "formats/graph.hpp"
 #include "formats/key.hpp"
@@ -50,7 +52,7 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
   const auto is_damaged = [&](const File& file) { return std::ranges::contains(damage, file.path, &Finding::file); };
   const auto remove_where = [&](auto goes) {
     for (const File& file : entry.files) {
-      if (!is_lock(file) && goes(file)) step.removals.push_back(&file);
+      if (!always_stays(file) && goes(file)) step.removals.push_back(&file);
     }
     step.is_whole =
         std::cmp_equal(step.removals.size(), std::ssize(entry.files) - std::ranges::count_if(entry.files, is_lock));
@@ -92,8 +94,19 @@ Plan plan_repair(const Snapshot& cache, std::span<const Finding> findings) {
     // vLLM's index must not name a graph that is gone. Without it, vLLM compiles again, and hits in what is left.
     if (entry->unit && entry->kind <= Kind::graph) top_down.try_emplace({Kind::serving, &cache[*entry->unit]});
   }
+  std::set<std::string_view> unreadable;
+  for (const Finding& finding : findings | std::views::filter(is_unreadable)) unreadable.insert(finding.file);
+
   Plan plan{.purpose = Plan::Purpose::repair};
-  for (const auto& [place, damage] : top_down) plan.steps.push_back(repair_of(cache, *place.second, damage));
+  for (const auto& [place, damage] : top_down) {
+    const Entry& entry = *place.second;
+    Step step = repair_of(cache, entry, damage);
+    const auto is_unknown = [&](const File* file) { return unreadable.contains(file->path); };
+    if (std::ranges::any_of(step.removals, is_unknown))
+      plan.skipped.push_back({step.entry, SkipReason::unknown});
+    else
+      plan.steps.push_back(std::move(step));
+  }
   return plan;
 }
 

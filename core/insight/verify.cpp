@@ -1,22 +1,25 @@
 #include "insight/verify.hpp"
 
-#include <re2/re2.h>
-
 #include <algorithm>
+#include <cerrno>
 
 #include "build/installs.hpp"
 #include "build/proof.hpp"
 #include "cache/inspect.hpp"
+#include "cache/unknown.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
 #include "formats/kernel_source.hpp"
+#include "formats/key.hpp"
 #include "formats/manifest.hpp"
 #include "formats/mega_cache.hpp"
 #include "formats/precompiled_header.hpp"
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/wrapper.hpp"
-#include "sys/directory.hpp"
+#include "insight/bundled_copies.hpp"
+#include "insight/missing_parts.hpp"
+#include "sys/hash.hpp"
 #include "sys/lock.hpp"
 #include "sys/parallel.hpp"
 
@@ -28,9 +31,11 @@ bool is_built_by_kcache(const Snapshot& cache, const Entry& entry) {
 }
 
 constexpr std::string_view wrong_key = "its content is not what its name was made from";
+constexpr std::string_view has_hole = "a part of it is filled with zeros";
 
 // What the next PyTorch process does on meeting the damage.
 std::string_view consequence(const Entry& entry, std::string_view file) {
+  if (file_name(file) == "model") return "vLLM cannot load it, and compiles again or fails to start.";
   if (entry.kind == Kind::serving) return "vLLM fails to start when it loads it.";
   if (entry.kind == Kind::graph || entry.kind == Kind::autograd)
     return "PyTorch warns, and compiles again beside it, or loads wrong code.";
@@ -49,10 +54,11 @@ std::string_view consequence(const Entry& entry, std::string_view file) {
   return "PyTorch raises an error when it reads it, and never mends it.";
 }
 
-std::string without_header_paths(std::string code) {
-  static const RE2 include(R"re(#include "[^"\n]*/(c[a-z2-7]{51}\.h)")re", RE2::Latin1);
-  RE2::GlobalReplace(&code, include, R"(#include "\1")");
-  return code;
+void add_consequence(const Entry& entry, Finding& finding) {
+  if (finding.cause == "cache-corrupt")
+    finding.message += fmt::format(" {}", consequence(entry, finding.file));
+  else if (finding.cause == "cache-entry-missing")
+    finding.message += " Triton raises KeyError each time; only its newest release compiles again.";
 }
 
 class Checker {
@@ -63,17 +69,17 @@ class Checker {
     std::vector<Finding> findings;
     for (const Finding& seen : entry_.findings | std::views::filter(is_damage)) findings.push_back(seen);
     for (const File& file : entry_.files) {
-      if (std::ranges::contains(findings, file.path, &Finding::file)) continue;
-      if (const Result<> sound = check(file); !sound && sound.error().code() == 0)
-        findings.push_back(damage_finding(file, sound.error().what()));
+      const auto is_known_to_scan = [&](const Finding& seen) {
+        return seen.file == file.path && (is_damage(seen) || is_unreadable(seen));
+      };
+      if (std::ranges::any_of(entry_.findings, is_known_to_scan)) continue;
+      const Result<> sound = check(file);
+      if (sound || sound.error().code() == ENOENT) continue;
+      const Error& error = sound.error();
+      findings.push_back(error.code() == 0 ? damage_finding(file, error.what()) : unreadable_finding(file, error));
     }
-    for (Finding& finding : findings) {
-      if (finding.cause == "cache-corrupt")
-        finding.message += fmt::format(" {}", consequence(entry_, finding.file));
-      else
-        finding.message += " Triton raises KeyError each time; only its newest release compiles again.";
-    }
-    if (auto finding = findings.empty() ? lost_header() : std::nullopt) findings.push_back(*std::move(finding));
+    for (Finding& finding : findings) add_consequence(entry_, finding);
+    if (findings.empty()) findings = missing_parts(cache_, entry_);
     for (Finding& finding : findings) finding.entry = entry_.id;
     if (!findings.empty() && is_being_written()) findings.clear();
     return findings;
@@ -84,9 +90,10 @@ class Checker {
     if (!cache_.root.is_folder()) return false;
     if (const File* lock = entry_.lock_file(); lock && is_locked(cache_.root, lock->path)) return true;
     return std::ranges::any_of(entry_.files, [&](const File& file) {
+      if (is_lock(file)) return false;
       const auto now = cache_.root.open_file(file.path);
-      return !is_lock(file) &&
-             (!now || now->status().modified != file.status.modified || now->size() != file.status.bytes);
+      if (!now) return now.error().code() == ENOENT;
+      return now->status().modified != file.status.modified || now->size() != file.status.bytes;
     });
   }
 
@@ -95,13 +102,13 @@ class Checker {
     const auto with_text = [&](auto check_text) {
       return cache_.root.read(file.path).and_then([&](const std::string& text) { return (this->*check_text)(text); });
     };
-    if (entry_.kind == Kind::serving)
-      return is_serving_artifact(name) ? cache_.root.open_file(file.path).and_then(MegaCache::check_sum) : Result<>();
+    if (entry_.kind == Kind::serving) return check_serving_file(file);
     if (entry_.kind == Kind::graph || entry_.kind == Kind::autograd)
       return name == "entry" ? Result<>() : check_pickle(file);
-    if (name.ends_with(".cubin") && entry_.kind == Kind::triton) return with_text(&Checker::check_keyed_binary);
+    if (is_loaded_binary(entry_) && name.ends_with(".cubin")) return with_text(&Checker::check_keyed_binary);
     if (name.ends_with(".so") || name.ends_with(".o") || name.ends_with(".cubin") || name.ends_with(".hsaco")) {
-      return cache_.root.open_file(file.path).and_then(Elf::read).transform([](const Elf&) {});
+      const auto check_content = [](InputFile input) { return check_binary(std::move(input), BinaryCheck::content); };
+      return cache_.root.open_file(file.path).and_then(check_content);
     }
     if (entry_.kind == Kind::triton_build)
       return name.ends_with(".json") ? cache_.root.read(file.path).and_then(check_json) : Result<>();
@@ -115,15 +122,29 @@ class Checker {
                : Result<>();
   }
 
+  [[nodiscard]] Result<> check_serving_file(const File& file) const {
+    if (is_serving_artifact(file.name())) return cache_.root.open_file(file.path).and_then(MegaCache::check_sum);
+    if (file.name() == "model") return cache_.root.open_file(file.path).and_then(check_serving_model);
+    return is_serving_index(file.name()) ? cache_.root.read(file.path).and_then(check_serving_index) : Result<>();
+  }
+
   [[nodiscard]] Result<> check_pickle(const File& file) const {
     if (cache_.sound_pickles.contains(file.path)) return {};
-    return cache_.root.open_file(file.path).and_then([&](const InputFile& input) -> Result<> {
-      return pickle_name(input) == file.name() ? Result<>() : fail("{}", wrong_key);
-    });
+    Sha256 hash;
+    const auto hash_all = [&](const InputFile& input) {
+      return input.read_blocks(0, [&](std::string_view block) { hash.add(block); });
+    };
+    if (Result<> hashed = cache_.root.open_file(file.path).and_then(hash_all); !hashed) return hashed;
+    return short_base32(hash.finish()) == file.name() ? Result<>() : fail("{}", wrong_key);
+  }
+
+  // On Windows, PyTorch writes other line ends than it hashed.
+  [[nodiscard]] bool matches_key(const std::string& text) const {
+    return key_matches_text(entry_.key, text) || key_matches_text(entry_.key, replace_all(text, "\r\n", "\n"));
   }
 
   [[nodiscard]] Result<> check_keyed_text(const std::string& text) const {
-    return key_matches_text(entry_.key, text) ? Result<>() : fail("{}", wrong_key);
+    return matches_key(text) ? Result<>() : fail("{}", wrong_key);
   }
   [[nodiscard]] Result<> check_keyed_binary(const std::string& bytes) const {
     return key_matches_binary(entry_.key, bytes) ? Result<>() : fail("{}", wrong_key);
@@ -138,7 +159,8 @@ class Checker {
   }
 
   [[nodiscard]] Result<> check_module(const std::string& code) const {
-    if (key_matches_text(entry_.key, code)) return {};
+    if (matches_key(code)) return {};
+    if (code.contains('\0')) return fail("{}", has_hole);
     // A candidate's key has its settings in it, which not every template spells out. One that a wrapper launches has
     // none.
     if (entry_.kind == Kind::triton && code.contains("@triton_heuristics.template") &&
@@ -147,41 +169,28 @@ class Checker {
                  ? Result<>()
                  : fail("it is cut short");
     }
-    // In a cache that was moved, PyTorch 2.6 writes a wrapper again under its old key, with its header's new path.
+    return without_header_paths(code) == code ? fail("{}", wrong_key) : check_moved_wrapper(code);
+  }
+
+  // In a cache that was moved, PyTorch 2.6 writes a wrapper again under its old key, with its header's new path.
+  [[nodiscard]] Result<> check_moved_wrapper(const std::string& code) const {
+    bool has_unread_copy = !unreadable_paths(cache_).empty();
     for (const Entry* graph : cache_.users(entry_, Kind::graph)) {
-      const auto stored = cache_.read_graph(graph->files.front());
-      if (stored && without_header_paths(stored->wrapper_source()) == without_header_paths(code)) return {};
+      const auto copy = cache_.read_graph(graph->files.front()).transform(&GraphFile::wrapper_source);
+      if (copy && without_header_paths(*copy) == without_header_paths(code)) return {};
+      has_unread_copy |= copy ? copy->empty() : copy.error().code() != 0;
     }
-    return fail("{}", wrong_key);
+    return has_unread_copy ? Result<>() : fail("{}", wrong_key);
   }
 
   // A source's key needs its command, which is not always known; a cut shows without it.
   [[nodiscard]] Result<> check_generated_source(const std::string& code) const {
+    if (code.contains('\0')) return fail("{}", has_hole);
     const bool lost_its_end = NativeSource::read(code).has_bindings && !code.contains("PyModule_Create");
     const bool lost_its_body = entry_.kind != Kind::cuda && !code.contains('{');
     return std::ranges::count(code, '{') > std::ranges::count(code, '}') || lost_its_end || lost_its_body
                ? fail("it is cut short")
                : Result<>();
-  }
-
-  // A graph hit writes the prefix header again only together with the wrapper.
-  [[nodiscard]] std::optional<Finding> lost_header() const {
-    const File* module = entry_.kind == Kind::wrapper && !entry_.used_by.empty() ? entry_.source_file() : nullptr;
-    const auto headers = cache_.used(entry_, Kind::header);
-    if (!module || (headers.empty() && !cache_.used(entry_, Kind::triton).empty())) return std::nullopt;
-    if (!headers.empty() && verify_entry(cache_, *headers.front()).empty()) return std::nullopt;
-
-    const std::string code = cache_.text_of(*module);
-    if (without_header_paths(code) == code) return std::nullopt;
-    const auto kernels = cache_.used(entry_, Kind::cpp);
-    const bool needs_no_compile = std::ranges::all_of(kernels, &Entry::output_file) &&
-                                  kernels.size() >= read_wrapper(code).value_or(Wrapper()).kernels.size();
-    if (headers.empty() && needs_no_compile) return std::nullopt;
-    return Finding{.cause = "cache-entry-missing",
-                   .message =
-                       "Its kernels include a prefix header that is missing or damaged. Their compile fails, and "
-                       "PyTorch does not write the header again.",
-                   .file = module->path};
   }
 
   const Snapshot& cache_;
@@ -207,7 +216,7 @@ std::vector<Finding> changed_kernels(const Snapshot& cache) {
                 });
   const auto linked = std::ranges::find_if(
       cache.entries, [&](const Entry& entry) { return is_pytorchs(entry) && !entry.used_by.empty(); });
-  if (strays.empty() || linked == cache.entries.end()) return {};
+  if (strays.empty() || linked == cache.entries.end() || !unreadable_paths(cache).empty()) return {};
   if (std::ranges::none_of(cache.entries, [&](const Entry& entry) { return has_kernel_without_file(cache, entry); }))
     return {};
 
@@ -247,12 +256,21 @@ std::vector<Finding> verify(const Snapshot& cache, const std::optional<std::vect
     if (is_wanted(index) && by_entry[index].empty()) by_entry[index].push_back(std::move(finding));
   }
 
+  std::vector<EntryIndex> whole_builds;
+  for (const Entry& entry : cache.entries) {
+    const EntryIndex index = cache.index_of(entry);
+    if (entry.kind == Kind::triton_build && is_wanted(index) && by_entry[index].empty()) whole_builds.push_back(index);
+  }
+  for (Finding& finding : binaries_unlike_their_copies(cache, whole_builds, monitor)) {
+    const Entry& build = *cache.find(finding.entry);
+    add_consequence(build, finding);
+    by_entry[cache.index_of(build)].push_back(std::move(finding));
+  }
+
   std::vector<Finding> findings = cache.findings;
   for (const auto [entry, found] : std::views::zip(cache.entries, by_entry)) {
     findings.append_range(found);
-    findings.append_range(entry.findings | std::views::filter([](const Finding& finding) {
-                            return finding.cause == "cache-not-readable";
-                          }));
+    findings.append_range(entry.findings | std::views::filter(is_unreadable));
   }
   return findings;
 }

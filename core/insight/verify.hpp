@@ -15,7 +15,10 @@ namespace kcache {
   return finding.cause == "cache-corrupt" || finding.cause == "cache-entry-missing";
 }
 
-// Each finding names its entry and file, and says what PyTorch would do about it.
+[[nodiscard]] inline bool is_unreadable(const Finding& finding) { return finding.cause == "cache-not-readable"; }
+
+// Damage, and the files that the scan did not know to be unreadable. Each finding names its entry and file, and one of
+// damage says what PyTorch would do about it.
 [[nodiscard]] std::vector<Finding> verify_entry(const Snapshot& cache, const Entry& entry);
 
 // Every entry, or those given. Also reports what could not be read.

@@ -6,6 +6,7 @@
 #include "formats/precompiled_header.hpp"
 #include "formats/x86.hpp"
 #include "insight/portability.hpp"
+#include "support/failing_reads.hpp"
 #include "support/pytorch.hpp"
 #include "sys/file_lock.hpp"
 
@@ -21,6 +22,29 @@ void change(const fs::path& path) {
   bytes.at(bytes.contains("in_ptr0") ? bytes.find("in_ptr0") : bytes.size() / 2) ^= 2;
   write_text(path, bytes);
 }
+
+void overwrite(const fs::path& path, size_t offset, std::string_view bytes) {
+  write_text(path, must(read_file(path)).replace(offset, bytes.size(), bytes));
+}
+
+void zero_end(const fs::path& path) {
+  const uintmax_t size = fs::file_size(path);
+  cut(path);
+  fs::resize_file(path, size);
+}
+
+void zero_middle(const fs::path& path) { overwrite(path, fs::file_size(path) / 2, std::string(512, '\0')); }
+
+size_t start_of_code(const fs::path& path) {
+  return must(read_file(path)).find(must(must(InputFile::open(path).and_then(Elf::read)).code()).substr(0, 16));
+}
+
+void zero_code(const fs::path& path) {
+  const std::string code = must(InputFile::open(path).and_then(Elf::read)).section(".text");
+  overwrite(path, must(read_file(path)).find(code) + 64, std::string(512, '\0'));
+}
+
+void change_code(const fs::path& path) { overwrite(path, start_of_code(path), "changed"); }
 
 struct Harm {
   const char* fixture;
@@ -41,24 +65,30 @@ TEST_CASE("a healthy cache raises no alarm, and verifying changes nothing") {
 }
 
 TEST_CASE("each kind of damage is found, and the repair touches nothing else") {
-  const Harm harm = GENERATE(values<Harm>({{"cpu-2.14", Kind::cpp, "", ".so", cut, false},
-                                           {"cpu-2.14", Kind::cpp, "", ".so", empty, false},
-                                           {"cpu-2.14", Kind::cpp, "", ".cpp", cut, false},
-                                           {"cpu-2.14", Kind::cpp, "softmax", ".cpp", change, false},
-                                           {"cpu-2.14", Kind::wrapper, "Layer", ".py", cut, true},
-                                           {"cpu-2.14", Kind::wrapper, "Layer", ".py", change, true},
-                                           {"cpu-2.1", Kind::wrapper, "", ".py", cut, false},
-                                           {"cpu-2.14", Kind::graph, "", "", change, false},
-                                           {"cpu-2.14", Kind::autograd, "", "", cut, false},
-                                           {"cpu-2.8", Kind::aoti, "", ".so", cut, false},
-                                           {"demo", Kind::triton, "per_fused_add_mean", ".py", change, true},
-                                           {"demo", Kind::triton, "per_fused_add_mean", ".best_config", cut, false},
-                                           {"demo", Kind::triton, "triton_mm", ".py", cut, false},
-                                           {"demo", Kind::autotune, "", "", cut, false},
-                                           {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", cut, true},
-                                           {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", lose, true},
-                                           {"demo", Kind::triton_build, "per_fused_add_mean", ".json", empty, false},
-                                           {"gpu-2.11", Kind::triton, "GPU binary", ".cubin", change, false}}));
+  const Harm harm =
+      GENERATE(values<Harm>({{"cpu-2.14", Kind::cpp, "", ".so", cut, false},
+                             {"cpu-2.14", Kind::cpp, "", ".so", empty, false},
+                             {"cpu-2.14", Kind::cpp, "", ".so", zero_end, false},
+                             {"cpu-2.14", Kind::cpp, "", ".so", zero_code, false},
+                             {"cpu-2.14", Kind::cpp, "", ".cpp", zero_middle, false},
+                             {"demo", Kind::triton, "triton_mm", ".py", zero_middle, false},
+                             {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", zero_end, true},
+                             {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", change_code, true},
+                             {"cpu-2.14", Kind::cpp, "", ".cpp", cut, false},
+                             {"cpu-2.14", Kind::cpp, "softmax", ".cpp", change, false},
+                             {"cpu-2.14", Kind::wrapper, "Layer", ".py", cut, true},
+                             {"cpu-2.14", Kind::wrapper, "Layer", ".py", change, true},
+                             {"cpu-2.1", Kind::wrapper, "", ".py", cut, false},
+                             {"cpu-2.14", Kind::graph, "", "", change, false},
+                             {"cpu-2.14", Kind::autograd, "", "", cut, false},
+                             {"cpu-2.8", Kind::aoti, "", ".so", cut, false},
+                             {"demo", Kind::triton, "per_fused_add_mean", ".py", change, true},
+                             {"demo", Kind::triton, "per_fused_add_mean", ".best_config", cut, false},
+                             {"demo", Kind::triton, "triton_mm", ".py", cut, false},
+                             {"demo", Kind::autotune, "", "", cut, false},
+                             {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", cut, true},
+                             {"demo", Kind::triton_build, "per_fused_add_mean", ".cubin", lose, true},
+                             {"demo", Kind::triton_build, "per_fused_add_mean", ".json", empty, false}}));
   CAPTURE(harm.fixture, name_of(harm.kind), harm.ending);
   const Workspace work(harm.fixture);
   const Entry victim = work.entry(harm.kind, harm.name);
@@ -78,6 +108,56 @@ TEST_CASE("each kind of damage is found, and the repair touches nothing else") {
   auto after = files_under(work.root());
   for (const File& file : victim.files) untouched.erase(file.path), after.erase(file.path);
   CHECK(after == untouched);
+}
+
+TEST_CASE("a graph whose C++ wrapper loads a GPU binary that is damaged or lost goes with it") {
+  const Workspace work("gpu-2.11");
+  const Entry binary = work.entry(Kind::triton, "GPU binary");
+  const std::string graph = work.scan()->users(binary, Kind::graph).at(0)->id;
+  const fs::path path = work.file(binary, ".cubin");
+  GENERATE(&change, &lose)(path);
+  CHECK(each(work.json({"verify"}, 1)["findings"], "entry").contains(graph));
+  CHECK(std::ranges::contains(work.json({"verify", "--repair", "--yes"})["removed"], Json(graph)));
+  CHECK_FALSE(is_file(path));
+  CHECK(work.json({"verify"})["findings"].empty());
+}
+
+TEST_CASE("a GPU binary that was built again from a source at another path is no damage") {
+  const Workspace work("demo");
+  const fs::path path = work.file(work.entry(Kind::triton_build, "per_fused_add_mean"), ".cubin");
+  const std::string original = must(read_file(path));
+  REQUIRE(original.contains("/home/demo"));
+  write_text(path, replace_all(original, "/home/demo", "/data/anna"));
+  CHECK(work.json({"verify"})["findings"].empty());
+}
+
+TEST_CASE("a file or folder that cannot be read is reported, and never repaired away") {
+  const auto [fixture, path, failure] = GENERATE(table<std::string, std::string, Failure>({
+      {"demo", "/cache/", Failure::read},
+      {"demo", ".cubin", Failure::read},
+      {"demo", ".json", Failure::read},
+      {"cpu-2.6", ".cpp", Failure::read},
+      {"cpu-2.6", ".so", Failure::read},
+      {"cpu-2.6", "/fxgraph/", Failure::listing},
+  }));
+  CAPTURE(fixture, path);
+  Workspace work(fixture);
+  const auto before = files_under(work.root());
+  make_unreadable(work, path, failure);
+  const auto causes = each(work.json({"verify", "--repair", "--yes"}, 1)["findings"], "cause");
+  CHECK(std::set(causes.begin(), causes.end()) == std::set<std::string>{"cache-not-readable"});
+  CHECK(files_under(work.root()) == before);
+}
+
+TEST_CASE("the libraries of another system are foreign, and not damaged") {
+  const Workspace work("cpu-2.14");
+  const std::string magic = GENERATE("\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe", "MZ\x90", "\177ELF\1\1", "\177ELF\2\2");
+  for (const std::string& path : files_under(work.root()) | std::views::keys) {
+    if (path.ends_with(".so")) write_text(work.root() / path, magic + std::string(200, 'x'));
+  }
+  CHECK(work.json({"verify", "--repair", "--yes"})["findings"].empty());
+  CHECK(each(work.json({"verify", "--here", "--python", "/no/python"}, 1)["findings"], "cause")
+            .contains("cpu-isa-mismatch"));
 }
 
 TEST_CASE("a head start vouches only for the pickles that it hashed and found sound") {
@@ -122,6 +202,9 @@ TEST_CASE("a precompiled header that is cut is told from a whole one") {
               {"g++", "-x", "c++-header", write_text(folder / "a.h", "#include <vector>\n"), "-o", folder / "a.gch"})
               .ok());
   CHECK(InputFile::open(folder / "a.gch").and_then(check_gcc_precompiled_header));
+  fs::copy(folder / "a.gch", folder / "zeros.gch");
+  zero_end(folder / "zeros.gch");
+  CHECK_FALSE(InputFile::open(folder / "zeros.gch").and_then(check_gcc_precompiled_header));
   for (int round = 0; round < 5; ++round) {
     cut(folder / "a.gch");
     CHECK_FALSE(InputFile::open(folder / "a.gch").and_then(check_gcc_precompiled_header));

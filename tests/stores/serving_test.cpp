@@ -132,6 +132,36 @@ TEST_CASE("an index is not copied without a graph that it may name") {
   CHECK(work.on(work / "to").ids("serving").empty());
 }
 
+TEST_CASE("verify finds a cut index, a missing artifact or graph, and an empty or cut model") {
+  const Workspace work;
+  add_vllm_rank(rank_folder(work, older_hash), {});
+  const fs::path own = rank_folder(work, older_hash) / "backbone";
+  const fs::path index = own / "vllm_compile_cache.py";
+  const fs::path model =
+      write_text(work.root() / "torch_compile_cache/torch_aot_compile" / std::string(64, 'e') / "rank_0_0/model",
+                 "\x80\x04]\x94.");
+  CHECK(work.json({"verify"})["findings"].empty());
+
+  fs::path blamed = index;
+  SECTION("index") { fs::resize_file(index, GENERATE(0, 15, 70)); }
+  SECTION("artifact") { fs::remove(own / "artifact_compile_range_1_8192_subgraph_0"); }
+  SECTION("graph") {
+    const Entry graph = work.entry(Kind::graph);
+    write_text(index, fmt::format("{{(None, 0, 'inductor'): ('{}', '/cache/a.py')}}", graph.key));
+    CHECK(work.json({"verify"})["findings"].empty());
+    fs::remove(work.root() / graph.files.front().path);
+  }
+  SECTION("model") {
+    blamed = model;
+    fs::resize_file(model, GENERATE(0, 3));
+  }
+  CHECK(each(work.json({"verify"}, 1)["findings"], "file") ==
+        std::multiset<std::string>{blamed.lexically_relative(work.root())});
+  work.json({"verify", "--repair", "--yes"});
+  CHECK_FALSE(is_file(blamed));
+  CHECK(work.json({"verify"})["findings"].empty());
+}
+
 TEST_CASE("the short id of an entry on one rank selects it") {
   const Workspace work;
   add_vllm_cache(work, {});
