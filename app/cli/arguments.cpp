@@ -375,7 +375,8 @@ class Parser {
     PrunePolicy& policy = pruning.policy;
     prune.option("--max-size", "SIZE", "Keep at most this much, such as 10G",
                  [&](const std::string& word) { policy.max_bytes = must(parse_bytes(word)); });
-    prune.number("--max-files", "Keep at most this many files", policy.max_files, uint64_t{0}, uint64_t{1} << 40U);
+    prune.number("--max-files", "Keep at most this many files and folders", policy.max_files, uint64_t{0},
+                 uint64_t{1} << 40U);
     prune.duration("--older-than", "Remove what was not used for this long, such as 30d", policy.older_than);
     prune.flag("--unused", "Remove kernels that no wrapper reaches, and temporary files", policy.unused);
     prune.flag("--strip-ir", "Remove Triton's intermediate code, but for the .ttir", policy.strip_ir);

@@ -46,13 +46,16 @@ void add_json(Json& json, const Snapshot& cache, const Plan& plan) {
   for (const char* list : {"removed", "trimmed", "restored"}) std::ranges::sort(json[list].get_ref<Json::array_t&>());
   json["freed_bytes"] = json["freed_bytes"].get<uint64_t>() + plan.freed_bytes();
   json["compile_seconds"] = json["compile_seconds"].get<double>() + cost_of(cache, plan).count();
+  json["removed_folders"] = json["removed_folders"].get<size_t>() + plan.folders.size();
+  for (const File* file : plan.obstacles)
+    json["obstacles"].push_back({{"file", file->path}, {"bytes", file->status.bytes}});
   json["meets_limits"] = json["meets_limits"].get<bool>() && plan.meets_limits;
 }
 
 struct Report {
   Json json{{"removed", Json::array()}, {"trimmed", Json::array()}, {"restored", Json::array()},
             {"skipped", Json::array()}, {"freed_bytes", 0},         {"compile_seconds", 0.0},
-            {"meets_limits", true}};
+            {"meets_limits", true},     {"removed_folders", 0},     {"obstacles", Json::array()}};
   model::Page page;
   bool is_complete = true;  // Every step was carried out.
   bool has_error = false;
@@ -66,7 +69,7 @@ Report carry_out(const Context& context, std::span<const Change> changes, const 
   };
   model::Page preview;
   for (const Change& change : changes) add_page(preview, change, model::plan_page(*change.cache, change.plan));
-  const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.steps.empty(); });
+  const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.is_empty(); });
 
   Report report;
   report.json["dry_run"] = consent.is_dry_run;
@@ -183,12 +186,9 @@ Exit prune_command(Context& context, const PruneArguments& arguments) {
   std::vector<Change> changes{{&cache, plan_prune(cache, policy, Usage::of(cache.root))}};
   const SnapshotPtr outside = policy.precompiled_headers ? scan_outside_headers(cache) : nullptr;
   if (outside) {
-    // Every job of this user's takes its header from there, whichever cache it has.
     const PrunePolicy only_headers{
         .precompiled_headers = true, .min_age = policy.min_age, .only = headers_of(*outside)};
-    Usage usage = Usage::of(outside->root);
-    usage.has_running_job = usage.has_pytorch_process;
-    changes.push_back({outside.get(), plan_prune(*outside, only_headers, usage)});
+    changes.push_back({outside.get(), plan_prune(*outside, only_headers, Usage::of(outside->root))});
   }
   return answer(context, carry_out(context, changes, arguments.consent));
 }

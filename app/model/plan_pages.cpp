@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cache/unknown.hpp"
 #include "model/cells.hpp"
 
 namespace kcache::model {
@@ -9,6 +10,7 @@ namespace {
 
 constexpr size_t max_rows = 12;
 constexpr size_t max_findings = 30;
+constexpr size_t max_named_files = 3;
 
 // "remove 3 entries and restore 1 file", in the tense of `verbs`.
 std::string summary(const Plan& plan, const std::array<std::string_view, 3>& verbs) {
@@ -22,6 +24,7 @@ std::string summary(const Plan& plan, const std::array<std::string_view, 3>& ver
   Strings removed;
   if (whole > 0) removed.push_back(format_count(whole, "entry", "entries"));
   if (files > 0) removed.push_back(format_count(files, whole > 0 ? "further file" : "file"));
+  if (!plan.folders.empty()) removed.push_back(format_count(plan.folders.size(), "empty folder"));
   Strings parts;
   if (!removed.empty())
     parts.push_back(
@@ -60,9 +63,9 @@ void add_steps(Page& page, const Snapshot& cache, const Plan& plan) {
 }
 
 void add_skips(Page& page, const Snapshot& cache, const Plan& plan) {
-  constexpr std::array reasons{"being compiled", "needed by a running process, or by what stays",
+  constexpr std::array reasons{"being compiled or recorded", "needed by a running process, or by what stays",
                                "used too recently (--min-age)", "changed or used since the scan",
-                               "locks, and files that kcache does not know, always stay"};
+                               "a lock, a file that kcache does not know or cannot read, or what such a file may use"};
   std::map<SkipReason, std::vector<EntryIndex>> by_reason;
   for (const Skip& skip : plan.skipped) by_reason[skip.reason].push_back(skip.entry);
   page.gap();
@@ -71,15 +74,23 @@ void add_skips(Page& page, const Snapshot& cache, const Plan& plan) {
                     entries.size() == 1 ? cache[entries[0]].name : format_count(entries.size(), "entry", "entries"),
                     {fmt::format("({})", reasons.at(std::to_underlying(reason))), Tone::dim}});
   }
+  if (by_reason.contains(SkipReason::unknown)) {
+    const Strings unreadable = unreadable_paths(cache);
+    for (const std::string& path : unreadable | std::views::take(max_named_files))
+      page.paragraph({{"Cannot be read:", Tone::warn}, path});
+    page.note_rest(unreadable.size(), max_named_files);
+  }
   if (!plan.meets_limits) page.paragraph({{"What stays is still over the limit.", Tone::warn}});
+  for (const File* file : plan.obstacles)
+    page.paragraph({{"May not be removed:", Tone::warn}, file->path, {format_bytes(file->status.bytes), Tone::dim}});
 }
 
 }  // namespace
 
 Page plan_page(const Snapshot& cache, const Plan& plan) {
   Page page;
-  page.paragraph({{plan.steps.empty() ? "There is nothing to change."
-                                      : fmt::format("This would {}.", summary(plan, {"remove", "freeing", "restore"})),
+  page.paragraph({{plan.is_empty() ? "There is nothing to change."
+                                   : fmt::format("This would {}.", summary(plan, {"remove", "freeing", "restore"})),
                    Tone::strong}});
   if (const Seconds cost = cost_of(cache, plan); cost > Seconds(0))
     page.paragraph({fmt::format("Inductor took {} to compile what this touches; Dynamo's time would come on top.",
@@ -91,7 +102,7 @@ Page plan_page(const Snapshot& cache, const Plan& plan) {
 
 Page outcome_page(const Snapshot& cache, const Outcome& outcome) {
   Page page;
-  if (outcome.done.steps.empty())
+  if (outcome.done.is_empty())
     page.paragraph({"Nothing was changed."});
   else
     page.paragraph({{"Done:", Tone::good}, summary(outcome.done, {"removed", "which freed", "restored"}) + "."});

@@ -65,11 +65,11 @@ bool Upkeep::is_planning() const { return session_.tasks.running(channel) != nul
 
 std::string_view Upkeep::why_not_ready() const {
   if (is_planning()) return "The plan is being made.";
-  return !proposal || proposal->plan.steps.empty() ? "There is nothing to change." : "";
+  return !proposal || proposal->plan.is_empty() ? "There is nothing to change." : "";
 }
 
 void Upkeep::confirm() {
-  if (!proposal || is_planning() || proposal->plan.steps.empty()) return;
+  if (!proposal || is_planning() || proposal->plan.is_empty()) return;
   session_.start_activity(proposal->verb, [cache = proposal->cache, plan = proposal->plan](const Monitor& monitor) {
     return outcome_page(*cache, apply(*cache, plan, monitor));
   });

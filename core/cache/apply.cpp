@@ -1,6 +1,7 @@
 #include "cache/apply.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -48,11 +49,48 @@ class Applier {
                                });
       if (!written) return std::unexpected(written.error());
     }
+    if (const File* group = step.strips_ir ? group_of(entry) : nullptr) {
+      const auto shorter = cache_.root.read(group->path).and_then(group_without_later_ir);
+      if (!shorter) return SkipReason::unknown;
+      if (const Result<> written = rewrite(*group, *shorter); !written) return std::unexpected(written.error());
+    }
     return (entry.kind == Kind::triton_build && step.is_whole ? remove_triton_build(step) : remove_files(step))
         .transform([] { return std::optional<SkipReason>(); });
   }
 
+  // A job may have started since the plan was made. A folder that is no longer empty stays by itself.
+  [[nodiscard]] Strings remove_folders() const {
+    Strings removed;
+    if (plan_.folders.empty() || Usage::of(cache_.root).may_have_job()) return removed;
+    for (const std::string& folder : plan_.folders) {
+      if (remove_if_empty(folder)) removed.push_back(folder);
+    }
+    return removed;
+  }
+
  private:
+  [[nodiscard]] static const File* group_of(const Entry& build) {
+    const auto group = std::ranges::find_if(build.files, is_marker);
+    return group == build.files.end() ? nullptr : &*group;
+  }
+
+  // The new file has the owner, mode and times of the old one, so that the change does not count as a use.
+  [[nodiscard]] Result<> rewrite(const File& file, std::string_view content) const {
+    const auto directory = Directory::open(cache_.root.folder(), parent_path(file.path));
+    if (!directory) return std::unexpected(directory.error());
+    const std::string name = name_of_file(file);
+    struct stat old{};
+    if (fstatat(directory->fd(), name.c_str(), &old, AT_SYMLINK_NOFOLLOW) != 0) return fail_errno("read", file.path);
+    const auto fill = [&](const OutputFile& output) {
+      output.set_mode(old.st_mode & ACCESSPERMS);
+      return output.write(0, content);
+    };
+    if (Result<> written = directory->write(name, fill, S_IRUSR | S_IWUSR); !written) return written;
+    utimensat(directory->fd(), name.c_str(), std::array{old.st_atim, old.st_mtim}.data(), AT_SYMLINK_NOFOLLOW);
+    std::ignore = fchownat(directory->fd(), name.c_str(), old.st_uid, old.st_gid, AT_SYMLINK_NOFOLLOW);
+    return {};
+  }
+
   [[nodiscard]] std::optional<FileStatus> status_now(std::string_view path) const {
     const auto directory = Directory::open(cache_.root.folder(), parent_path(path));
     return directory ? directory->status(std::string(file_name(path))) : std::nullopt;
@@ -67,7 +105,7 @@ class Applier {
   }
 
   // Key folders and lock files stay: PyTorch makes a folder and writes into it in two steps, and two processes can hold
-  // a lock whose file was unlinked.
+  // a lock whose file was unlinked. A temporary folder and a recording's have only one writer.
   [[nodiscard]] Result<> remove_files(const Step& step) const {
     const Entry& entry = cache_[step.entry];
     // What says that an entry is complete goes first, and its source last.
@@ -82,14 +120,18 @@ class Applier {
         return removed;
       if (file == entry.source_file())
         unlinkat(directory->fd(), (fs::path(file->name()).stem().native() + "_CxxBuild").c_str(), AT_REMOVEDIR);
-      if (file_name(parent_path(file->path)).starts_with("tmp.")) remove_if_empty(parent_path(file->path));
+      const std::string_view folder = parent_path(file->path);
+      if (file_name(folder).starts_with("tmp.") || (entry.kind == Kind::journal && file_name(folder) == entry.key))
+        std::ignore = remove_if_empty(folder);
     }
     return {};
   }
 
-  void remove_if_empty(std::string_view path) const {
-    if (const auto parent = Directory::open(cache_.root.folder(), parent_path(path)))
-      unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR);
+  // Whether it is gone now.
+  [[nodiscard]] bool remove_if_empty(std::string_view path) const {
+    const auto parent = Directory::open(cache_.root.folder(), parent_path(path));
+    if (!parent) return parent.error().code() == ENOENT;
+    return unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT;
   }
 
   // PyTorch restores a build that is absent, but never one that is half there. So the directory is renamed away first,
@@ -111,7 +153,7 @@ class Applier {
     for (const File* file : step.removals) {
       if (result) result = directory->remove(name_of_file(*file));
     }
-    remove_if_empty(moved);
+    std::ignore = remove_if_empty(moved);
     return result;
   }
 
@@ -132,7 +174,10 @@ Outcome apply_at_once(const Store& store, const Plan& plan) try {
 
 Outcome apply(const Snapshot& cache, const Plan& plan, const Monitor& monitor) {
   if (!cache.root.is_folder()) return apply_at_once(cache.root, plan);
-  Outcome outcome{.done = {.purpose = plan.purpose, .skipped = plan.skipped, .meets_limits = plan.meets_limits}};
+  Outcome outcome{.done = {.purpose = plan.purpose,
+                           .skipped = plan.skipped,
+                           .meets_limits = plan.meets_limits,
+                           .obstacles = plan.obstacles}};
   Applier applier(cache, plan);
   std::vector<bool> is_needed(cache.entries.size());
   for (const auto [number, step] : std::views::enumerate(plan.steps)) {
@@ -151,7 +196,9 @@ Outcome apply(const Snapshot& cache, const Plan& plan, const Monitor& monitor) {
       outcome.done.steps.push_back(step);
     }
   }
-  outcome.done.meets_limits &= outcome.done.steps.size() == plan.steps.size();
+  if (!outcome.error) outcome.done.folders = applier.remove_folders();
+  outcome.done.meets_limits &=
+      outcome.done.steps.size() == plan.steps.size() && outcome.done.folders.size() == plan.folders.size();
   return outcome;
 }
 

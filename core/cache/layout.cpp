@@ -171,7 +171,7 @@ class DirectoryRules {
 
   [[nodiscard]] Claim claim_in_triton_build(std::string_view name) const {
     if (triton_parts_.size() > 1) return triton_parts_[1].starts_with("tmp.pid_") ? scratch : foreign;
-    if (name.contains(".tmp.pid_")) return scratch;
+    if (name.contains(".tmp.pid_") || is_temporary(name)) return scratch;
     return triton_file_role(name) == TritonFile::foreign && name != "lock"
                ? foreign
                : Claim{Kind::triton_build, triton_parts_[0]};

@@ -3,141 +3,154 @@
 #include <algorithm>
 #include <set>
 
-#include "cache/apply.hpp"
 #include "cache/areas.hpp"
+#include "cache/folder_count.hpp"
+#include "cache/protection.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
 
 namespace kcache {
 namespace {
 
-// PyTorch checks that a source exists, and opens it seconds later under no lock. Reading its graph warns us of that,
-// but Linux by default renews an access time only once a day. So beside a running job, sources that are younger stay.
-constexpr auto access_time_lag = std::chrono::hours(25);
-
 // The files of one compile are written and read within moments of each other.
 constexpr auto same_use = std::chrono::minutes(1);
 
-bool is_source(const Entry& entry, const File& file) {
-  return entry.kind >= Kind::wrapper && entry.kind != Kind::triton_build && &file == entry.source_file();
+constexpr size_t max_obstacles = 3;
+
+// What the size limits measure.
+struct Footprint {
+  uint64_t bytes = 0;
+  uint64_t files = 0;
+  FolderCount folders;
+
+  [[nodiscard]] uint64_t inodes() const { return files + folders.count(); }
+  void remove(const File& file) {
+    bytes -= file.status.bytes;
+    --files;
+    folders.remove(file);
+  }
+};
+
+struct Limits {
+  uint64_t bytes = UINT64_MAX;
+  uint64_t inodes = UINT64_MAX;
+
+  [[nodiscard]] bool hold(const Footprint& footprint) const {
+    return footprint.bytes <= bytes && footprint.inodes() <= inodes;
+  }
+};
+
+// Where what must stay leaves no room for even the latest compile, meeting a limit would empty the cache, and perhaps
+// in vain. The limit then binds the rest alone.
+uint64_t limit_to_aim_at(uint64_t limit, uint64_t staying, uint64_t with_latest_compile) {
+  return with_latest_compile <= limit ? limit : limit + staying;
 }
 
 class Planner {
  public:
-  Planner(const Snapshot& cache, const Usage& usage, Moment present)
+  Planner(const Snapshot& cache, const Usage& usage, const PrunePolicy* policy, Moment present)
       : cache_(cache),
-        usage_(usage),
-        present_(present),
+        policy_(policy),
+        protection_(cache, usage, policy, present),
+        top_down_(cache.top_down()),
         steps_(cache.entries.size()),
         users_left_(cache.entries.size()) {
     for (const Entry& entry : cache.entries) {
       steps_[cache.index_of(entry)].entry = cache.index_of(entry);
       users_left_[cache.index_of(entry)] = entry.used_by.size() + (entry.unit ? 1 : 0);
-      bytes_ += entry.bytes;
-      files_ += entry.files.size();
+      left_.bytes += entry.bytes;
+      left_.files += entry.files.size();
     }
+    if (policy && policy->max_files && cache.root.is_folder()) left_.folders = FolderCount(cache.root, usage);
   }
 
   Plan evict(std::span<const EntryIndex> named) {
     std::vector<EntryIndex> order(named.begin(), named.end());
     std::ranges::sort(order, {}, [&](EntryIndex index) { return cache_[index].kind; });
     for (const EntryIndex index : order) {
-      if (!is_removable(cache_[index]))
-        skip(index, SkipReason::unknown);
-      else if (is_irreplaceable(cache_[index]))
+      const Entry& entry = cache_[index];
+      if (!is_removable(entry))
+        skip(index, is_precompiled_header(entry) ? SkipReason::in_use : SkipReason::unknown);
+      else if (is_irreplaceable(entry))
         skip(index, SkipReason::in_use);
+      else if (is_loaded_binary(entry))
+        take_with_loaders(index);
       else
         take_with_orphans(index);
     }
     return finish(Plan::Purpose::evict);
   }
 
-  Plan prune(const PrunePolicy& policy) {
-    policy_ = &policy;
-    const std::vector<EntryIndex> top_down = cache_.top_down();
-    if (policy.unused) take_unused(top_down);
-    for (const EntryIndex index : top_down) {
+  Plan prune() {
+    if (policy_->unused) take_unused();
+    for (const EntryIndex index : top_down_) {
       const Entry& entry = cache_[index];
-      const bool is_old = policy.older_than && age(entry) > *policy.older_than;
-      const bool is_precompiled = policy.precompiled_headers && is_precompiled_header(entry);
+      const bool is_old = policy_->older_than && protection_.age(index) > *policy_->older_than;
+      const bool is_precompiled = policy_->precompiled_headers && is_precompiled_header(entry);
       if ((is_old || is_precompiled) && users_left_[index] == 0) take(index);
-      if (policy.strip_ir && entry.kind == Kind::triton_build) strip(index);
+      if (policy_->strip_ir && entry.kind == Kind::triton_build) strip(index);
     }
 
-    // An entry is as recent as its users, so in this order they come before it.
-    std::vector<EntryIndex> oldest_first = top_down;
-    std::ranges::stable_sort(oldest_first, {}, [&](EntryIndex index) { return cache_[index].last_used; });
-    for (const EntryIndex index : oldest_first) {
-      if (is_within_limits()) break;
-      if (cache_[index].kind == Kind::journal) continue;
-      if (users_left_[index] == 0) take_with_orphans(index);
-    }
+    const Limits limits{policy_->max_bytes.value_or(UINT64_MAX), policy_->max_files.value_or(UINT64_MAX)};
+    if (left_.inodes() > limits.inodes) left_.folders.remove_empty_folders();
+    std::vector<const File*> obstacles = limits.hold(left_) ? std::vector<const File*>() : shrink_to(limits);
+
     Plan plan = finish(Plan::Purpose::prune);
-    plan.meets_limits = is_within_limits();
+    plan.meets_limits = limits.hold(left_);
+    if (!plan.meets_limits) plan.obstacles = std::move(obstacles);
     return plan;
   }
 
  private:
-  [[nodiscard]] Seconds age(const Entry& entry) const {
-    return Seconds(unix_seconds(present_) - unix_seconds(entry.last_used));
-  }
-  [[nodiscard]] bool is_within_limits() const {
-    return bytes_ <= policy_->max_bytes.value_or(bytes_) && files_ <= policy_->max_files.value_or(files_);
+  [[nodiscard]] static bool is_removable(const Entry& entry) {
+    return entry.kind != Kind::other && !std::ranges::all_of(entry.files, always_stays);
   }
 
-  [[nodiscard]] static bool is_removable(const Entry& entry) {
-    return entry.kind != Kind::other && !std::ranges::all_of(entry.files, is_lock);
+  [[nodiscard]] bool is_in_reach(EntryIndex index) const {
+    const bool is_left_out = policy_ && policy_->only && !std::ranges::binary_search(*policy_->only, index);
+    return is_removable(cache_[index]) && !is_left_out;
   }
 
   // Unlike a kernel, a header is not written again by those that include it. And vLLM does not start when a graph that
   // its index names is gone.
   [[nodiscard]] bool is_irreplaceable(const Entry& entry) const {
     const bool is_in_unit = entry.unit && !taken_.contains(*entry.unit);
+    const bool is_never_made_again = entry.kind == Kind::header || is_loaded_binary(entry);
+    if (is_never_made_again && protection_.unknown_users().may_use(entry)) return true;
     if (entry.kind == Kind::header) return users_left_[cache_.index_of(entry)] > (is_in_unit ? 1 : 0);
     return is_in_unit && entry.kind <= Kind::graph;
-  }
-
-  // A hash directory goes whole or not at all.
-  [[nodiscard]] std::optional<SkipReason> why_unit_stays(const Entry& serving) const {
-    if (usage_.has_running_job && age(serving) < access_time_lag) return SkipReason::in_use;
-    for (const EntryIndex member : serving.uses) {
-      if (const auto reason = why_busy(cache_[member], usage_)) return reason;
-    }
-    return std::nullopt;
   }
 
   void skip(EntryIndex index, SkipReason reason) { skipped_.emplace(index, reason); }
 
   bool may_touch(EntryIndex index) {
-    const Entry& entry = cache_[index];
-    if (!is_removable(entry) || (policy_ && policy_->only && !std::ranges::binary_search(*policy_->only, index)))
-      return false;
-    auto reason = why_busy(entry, usage_);
-    if (!reason && entry.kind == Kind::serving) reason = why_unit_stays(entry);
-    if (!reason && policy_ && policy_->min_age > Seconds(0) && age(entry) < policy_->min_age)
-      reason = SkipReason::recent;
+    if (!is_in_reach(index)) return false;
+    const auto reason = protection_.why_entry_stays(index);
     if (reason) skip(index, *reason);
     return !reason;
   }
 
+  [[nodiscard]] bool is_planned(EntryIndex index, const File& file) const {
+    return std::ranges::contains(steps_[index].removals, &file);
+  }
+
   void add_removals(EntryIndex index, const std::function<bool(const File&)>& goes) {
-    std::vector<const File*>& removals = steps_[index].removals;
     for (const File& file : cache_[index].files) {
-      if (is_lock(file) || !goes(file) || std::ranges::contains(removals, &file)) continue;
-      removals.push_back(&file);
-      bytes_ -= file.status.bytes;
-      --files_;
+      if (always_stays(file) || !goes(file) || is_planned(index, file)) continue;
+      steps_[index].removals.push_back(&file);
+      left_.remove(file);
     }
   }
 
   bool take(EntryIndex index) {
     if (taken_.contains(index) || !may_touch(index)) return false;
     const Entry& entry = cache_[index];
-    const bool keeps_source =
-        usage_.has_running_job && age(entry) < access_time_lag &&
-        std::ranges::any_of(entry.files, [&](const File& file) { return is_source(entry, file); });
-    add_removals(index, [&](const File& file) { return !keeps_source || !is_source(entry, file); });
-    steps_[index].is_whole = !keeps_source;
+    const auto job_may_need = [&](const File& file) { return protection_.job_may_need(index, file); };
+    const bool keeps_source = std::ranges::any_of(entry.files, job_may_need);
+    add_removals(index, std::not_fn(job_may_need));
+    Step& step = steps_[index];
+    step.is_whole = step.removals.size() + std::ranges::count_if(entry.files, is_lock) == entry.files.size();
+    step.strips_ir = false;
     if (keeps_source) skip(index, SkipReason::in_use);
 
     taken_.insert(index);
@@ -150,18 +163,37 @@ class Planner {
   void take_with_orphans(EntryIndex index) {
     if (!take(index)) return;
     for (const EntryIndex used : cache_[index].uses) {
-      const bool was_used_since = policy_ && cache_[used].last_used > cache_[index].last_used + same_use;
-      if (users_left_[used] == 0 && !was_used_since) take_with_orphans(used);
+      const bool was_used_since = policy_ && protection_.last_use(used) > protection_.last_use(index) + same_use;
+      if (users_left_[used] > 0 || was_used_since) continue;
+      if (cache_[used].is_unreadable || protection_.unknown_users().may_use(cache_[used]))
+        skip(used, SkipReason::unknown);
+      else
+        take_with_orphans(used);
     }
   }
 
+  // A graph that hits does not write its GPU binary again, so the binary goes only if those graphs can.
+  void take_with_loaders(EntryIndex binary) {
+    std::vector<EntryIndex> loaders = cache_[binary].used_by;
+    std::erase_if(loaders, [&](EntryIndex user) { return !cache_[user].loads_binaries || taken_.contains(user); });
+    const auto must_stay = [&](EntryIndex user) { return is_irreplaceable(cache_[user]) || !may_touch(user); };
+    if (!may_touch(binary)) return;
+    if (std::ranges::any_of(loaders, must_stay)) return skip(binary, SkipReason::in_use);
+    for (const EntryIndex loader : loaders) take_with_orphans(loader);
+    take(binary);
+  }
+
   // A timing table and a graph's bundle do not need what they name: the one has its times, and the other its own copy.
-  void take_unused(std::span<const EntryIndex> top_down) {
+  void take_unused() {
     const auto is_taken = [&](const Entry* user) { return taken_.contains(cache_.index_of(*user)); };
-    for (const EntryIndex index : top_down) {
+    const auto launches = [&](EntryIndex user) { return cache_[user].kind != Kind::autotune; };
+    for (const EntryIndex index : top_down_) {
       const Entry& entry = cache_[index];
       if (entry.unit) continue;  // Its wrapper may be inside an artifact.
-      if (entry.kind == Kind::scratch || (is_kernel(entry.kind) && cache_.users(entry, Kind::wrapper).empty()))
+      const bool is_unreached = is_kernel(entry.kind) && std::ranges::none_of(entry.used_by, launches);
+      if (is_unreached && protection_.unknown_users().may_launch(entry))
+        skip(index, SkipReason::unknown);
+      else if (is_unreached || entry.kind == Kind::scratch)
         take(index);
       if (entry.kind != Kind::triton_build) continue;
       // A build with no kernel is that of a hand-written one, which no wrapper need reach.
@@ -171,23 +203,86 @@ class Planner {
     }
   }
 
-  // The Triton that lists a build's files by name, and not by path, takes the build for absent when one is gone.
-  [[nodiscard]] bool needs_every_file(const Entry& build) const {
-    const auto group = std::ranges::find_if(build.files, is_marker);
-    return group != build.files.end() && cache_.text_of(*group).contains("\"child_paths\": [");
-  }
-
   void strip(EntryIndex index) {
     const auto is_later_ir = [](const File& file) { return triton_file_role(file.name()) == TritonFile::later_ir; };
     const Entry& build = cache_[index];
-    if (build.state == State::ok && std::ranges::any_of(build.files, is_later_ir) && !needs_every_file(build) &&
-        may_touch(index))
-      add_removals(index, is_later_ir);
+    if (taken_.contains(index) || build.state != State::ok || std::ranges::none_of(build.files, is_later_ir)) return;
+    if (!may_touch(index)) return;
+    add_removals(index, is_later_ir);
+    steps_[index].strips_ir = true;
+  }
+
+  // By index: the entries that no size limit can take, and all that they use.
+  [[nodiscard]] std::vector<bool> held_entries() const {
+    std::vector<bool> is_held(cache_.entries.size());
+    for (const EntryIndex index : top_down_) {
+      if (taken_.contains(index)) continue;
+      is_held[index] = is_held[index] || !is_in_reach(index) || protection_.is_newest_journal(index) ||
+                       protection_.why_entry_stays(index).has_value();
+      if (!is_held[index]) continue;
+      for (const EntryIndex used : cache_[index].uses) is_held[used] = true;
+    }
+    return is_held;
+  }
+
+  // The most recently used graph or the like, with all that it uses.
+  [[nodiscard]] std::vector<EntryIndex> latest_compile() const {
+    const auto rank = [&](EntryIndex index) {
+      return std::pair(cache_[index].kind <= Kind::wrapper && !cache_[index].uses.empty(), protection_.last_use(index));
+    };
+    std::optional<EntryIndex> latest;
+    for (const EntryIndex index : top_down_) {
+      if (cache_[index].kind >= Kind::header || taken_.contains(index)) continue;
+      if (!latest || rank(index) > rank(*latest)) latest = index;
+    }
+    return latest ? cache_.reached_from(std::array{*latest}) : std::vector<EntryIndex>();
+  }
+
+  // Takes the least recently used. Gives the largest files that it may not take.
+  std::vector<const File*> shrink_to(const Limits& limits) {
+    const std::vector<bool> is_held = held_entries();
+    const std::vector<EntryIndex> latest = latest_compile();
+    Footprint staying = left_;
+    Footprint with_latest = left_;
+    std::vector<const File*> obstacles;
+    for (const EntryIndex index : top_down_) {
+      for (const File& file : cache_[index].files) {
+        if (is_planned(index, file)) continue;
+        if (is_held[index] || always_stays(file) || protection_.job_may_need(index, file)) {
+          if (file.status.bytes > 0) obstacles.push_back(&file);
+          continue;
+        }
+        staying.remove(file);
+        if (!std::ranges::binary_search(latest, index)) with_latest.remove(file);
+      }
+    }
+    const Limits aim{limit_to_aim_at(limits.bytes, staying.bytes, with_latest.bytes),
+                     limit_to_aim_at(limits.inodes, staying.inodes(), with_latest.inodes())};
+
+    // An entry is as recent as its users, so in this order they come before it. Of a run's journal and what the run
+    // used, the journal is worth less.
+    std::vector<EntryIndex> oldest_first = top_down_;
+    std::ranges::stable_sort(oldest_first, {}, [&](EntryIndex index) {
+      return std::pair(protection_.last_use(index), cache_[index].kind != Kind::journal);
+    });
+    for (const EntryIndex index : oldest_first) {
+      if (aim.hold(left_)) break;
+      if (users_left_[index] == 0 && !protection_.is_newest_journal(index)) take_with_orphans(index);
+    }
+
+    // What still stands in the way of the limits is skipped for a reason, though the loop may have stopped short of it.
+    for (const EntryIndex index : top_down_) {
+      if (is_held[index] && users_left_[index] == 0 && !limits.hold(left_)) may_touch(index);
+    }
+
+    std::ranges::stable_sort(obstacles, std::greater(), [](const File* file) { return file->status.bytes; });
+    obstacles.resize(std::min(obstacles.size(), max_obstacles));
+    return obstacles;
   }
 
   Plan finish(Plan::Purpose purpose) {
-    Plan plan{.purpose = purpose};
-    for (const EntryIndex index : cache_.top_down()) {
+    Plan plan{.purpose = purpose, .folders = left_.folders.emptied()};
+    for (const EntryIndex index : top_down_) {
       if (!steps_[index].removals.empty()) plan.steps.push_back(std::move(steps_[index]));
     }
     for (const auto& [index, reason] : skipped_) plan.skipped.push_back({index, reason});
@@ -195,15 +290,14 @@ class Planner {
   }
 
   const Snapshot& cache_;
-  const Usage& usage_;
-  Moment present_;
-  const PrunePolicy* policy_ = nullptr;
+  const PrunePolicy* policy_;  // Null for an eviction.
+  Protection protection_;
+  std::vector<EntryIndex> top_down_;
   std::vector<Step> steps_;
   std::vector<size_t> users_left_;
   std::set<EntryIndex> taken_;
   std::map<EntryIndex, SkipReason> skipped_;
-  uint64_t bytes_ = 0;  // Of what would stay.
-  uint64_t files_ = 0;
+  Footprint left_;  // What would stay.
 };
 
 }  // namespace
@@ -225,11 +319,11 @@ std::optional<SkipReason> why_busy(const Entry& entry, const Usage& usage) {
 }
 
 Plan plan_evict(const Snapshot& cache, std::span<const EntryIndex> named, const Usage& usage) {
-  return Planner(cache, usage, now()).evict(named);
+  return Planner(cache, usage, nullptr, now()).evict(named);
 }
 
 Plan plan_prune(const Snapshot& cache, const PrunePolicy& policy, const Usage& usage, Moment present) {
-  return Planner(cache, usage, present).prune(policy);
+  return Planner(cache, usage, &policy, present).prune();
 }
 
 Seconds cost_of(const Snapshot& cache, const Plan& plan) {

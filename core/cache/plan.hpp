@@ -29,9 +29,10 @@ struct Restoration {
 
 struct Step {
   EntryIndex entry = 0;
-  std::vector<const File*> removals;  // In the snapshot. Never a lock.
+  std::vector<const File*> removals;  // In the snapshot. Never one that `always_stays`.
   std::vector<Restoration> restorations;
-  bool is_whole = false;  // Nothing but its lock stays.
+  bool is_whole = false;   // Nothing but its lock stays.
+  bool strips_ir = false;  // Of a Triton build that stays, whose group file must then list less.
 
   [[nodiscard]] uint64_t bytes() const;
 };
@@ -42,17 +43,21 @@ struct Plan {
   Purpose purpose = Purpose::evict;
   std::vector<Step> steps;  // Users before what they use.
   std::vector<Skip> skipped;
+  Strings folders;  // Empty once the steps are done, and removed for a file limit. Inner ones first.
   bool meets_limits = true;
+  std::vector<const File*> obstacles;  // Of a limit that is not met: the largest files that may not be removed.
 
+  [[nodiscard]] bool is_empty() const { return steps.empty() && folders.empty(); }
   [[nodiscard]] uint64_t freed_bytes() const;
 };
 
-// What is named, and what only that uses. Its users stay, since PyTorch makes a missing part again.
+// What is named, and what only that uses. Its users stay, since PyTorch makes a missing part again; only a
+// graph that loads a GPU binary by its path goes with that.
 [[nodiscard]] Plan plan_evict(const Snapshot& cache, std::span<const EntryIndex> named, const Usage& usage);
 
 struct PrunePolicy {
   std::optional<uint64_t> max_bytes;
-  std::optional<uint64_t> max_files;
+  std::optional<uint64_t> max_files;  // Folders count too.
   std::optional<Seconds> older_than;
   bool unused = false;
   bool strip_ir = false;

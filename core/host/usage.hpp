@@ -18,9 +18,10 @@ struct Usage {
   std::set<std::pair<uint64_t, std::string>>
       open_files;                    // Inode and name, which also match through a container's mounts.
   bool has_running_job = false;      // A process with PyTorch loaded has this as its cache.
-  bool has_pytorch_process = false;  // With whichever cache.
+  bool may_have_unseen_job = false;  // On another host, in another PID namespace, or of another user.
 
   [[nodiscard]] static Usage of(const Store& root);
+  [[nodiscard]] bool may_have_job() const { return has_running_job || may_have_unseen_job; }
   [[nodiscard]] bool is_open(const File& file) const {
     return !open_files.empty() && open_files.contains({file.status.inode, std::string(file.name())});
   }

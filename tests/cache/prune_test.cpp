@@ -1,11 +1,16 @@
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include <future>
 #include <random>
 
 #include "cache/apply.hpp"
+#include "formats/journal.hpp"
 #include "formats/key.hpp"
+#include "support/failing_reads.hpp"
 #include "support/pytorch.hpp"
 #include "sys/file_lock.hpp"
 
@@ -39,6 +44,26 @@ std::set<std::string> paths_under(const fs::path& root) {
   return {std::from_range, files_under(root) | std::views::keys};
 }
 
+uint64_t inodes_under(const fs::path& root) {
+  return 1 + std::ranges::distance(fs::recursive_directory_iterator(root));
+}
+
+size_t count_ending(const fs::path& root, std::string_view ending) {
+  return std::ranges::count_if(paths_under(root), [&](const std::string& path) { return path.ends_with(ending); });
+}
+
+// A recording whose traces are those of the workspace's fixture.
+std::string record_fixtures_trace(const Workspace& work, const std::string& script_name = "job") {
+  const auto earlier = work.on(work.root()).ids("journal");
+  const fs::path script =
+      write_script(work / script_name, fmt::format("cp '{}'/* \"$TORCH_TRACE\"", (work / "trace").native()));
+  REQUIRE(work.run({"record", "--", script}).ok());
+  auto ids = work.on(work.root()).ids("journal");
+  std::erase_if(ids, [&](const std::string& id) { return earlier.contains(id); });
+  REQUIRE(ids.size() == 1);
+  return *ids.begin();
+}
+
 }  // namespace
 
 TEST_CASE("a prune takes nothing that a kept entry needs, meets its limit when it can, and does as planned") {
@@ -67,14 +92,12 @@ TEST_CASE("a prune takes nothing that a kept entry needs, meets its limit when i
 
   // What no prune may take: locks, foreign files, and what was used a moment ago with all that it uses.
   uint64_t floor_bytes = 0;
-  uint64_t floor_files = 0;
   for (const Entry& entry : cache->entries) {
     const bool is_spared = entry.kind == Kind::other || entry.last_used > now() - std::chrono::minutes(10);
     for (const File& file : entry.files) {
-      if (!is_spared && !is_lock(file)) continue;
+      if (!is_spared && !always_stays(file)) continue;
       REQUIRE(expected.contains(file.path));
       floor_bytes += file.status.bytes;
-      ++floor_files;
     }
     // A table has its candidates' times, and a graph its own copy of its builds.
     for (const EntryIndex used : gone.contains(cache->index_of(entry)) ? std::vector<EntryIndex>() : entry.uses) {
@@ -83,17 +106,16 @@ TEST_CASE("a prune takes nothing that a kept entry needs, meets its limit when i
       if (is_needed || !policy.unused) REQUIRE_FALSE(gone.contains(used));
     }
   }
-  const bool can_meet =
-      floor_bytes <= policy.max_bytes.value_or(floor_bytes) && floor_files <= policy.max_files.value_or(floor_files);
-  CHECK(plan.meets_limits == can_meet);
-  if (can_meet)
-    CHECK((total_bytes - plan.freed_bytes() <= policy.max_bytes.value_or(total_bytes) &&
-           expected.size() <= policy.max_files.value_or(expected.size())));
+  const uint64_t bytes_left = total_bytes - plan.freed_bytes();
+  CHECK(bytes_left <= floor_bytes + policy.max_bytes.value_or(bytes_left));
 
   const Outcome outcome = apply(*cache, plan);
   CHECK_FALSE(outcome.error);
   CHECK(outcome.done.freed_bytes() == plan.freed_bytes());
   CHECK(paths_under(work.root()) == expected);
+  const uint64_t inodes = inodes_under(work.root());
+  CHECK(plan.meets_limits ==
+        (bytes_left <= policy.max_bytes.value_or(bytes_left) && inodes <= policy.max_files.value_or(inodes)));
 }
 
 TEST_CASE("the least recently used goes first, with what only it uses") {
@@ -164,9 +186,141 @@ TEST_CASE("beside a running job, a source that was used today stays") {
     CHECK_FALSE(apply(*cache, plan_prune(*cache, {.max_bytes = 0}, job)).error);
     const auto paths = paths_under(work.root());
     CHECK(std::ranges::none_of(paths, [](const std::string& path) { return path.ends_with(".so"); }));
-    for (const char* ending : {".cpp", ".h"})
-      CHECK(std::ranges::any_of(paths, [&](const std::string& path) { return path.ends_with(ending); }) == stays);
+    CHECK((count_ending(work.root(), ".cpp") > 0) == stays);
+    CHECK(count_ending(work.root(), ".h") == 1);
   }
+}
+
+TEST_CASE("where a job could not be seen, the sources and libraries that were used today stay") {
+  const Workspace work("cpu-2.14");
+  const Strings hide{"unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork", "--mount-proc"};
+  const auto prune_from_container = [&] {
+    Strings argv = hide;
+    argv.append_range(work.argv({"prune", "--max-size", "0", "--yes"}));
+    return work.run_program(argv).ok();
+  };
+  struct statfs file_system{};
+  if (statfs(work.root().c_str(), &file_system) != 0 || file_system.f_type == OVERLAYFS_SUPER_MAGIC)
+    SKIP("a container's own layer is shared with no other");
+  const size_t sources = count_ending(work.root(), ".cpp");
+  const size_t libraries = count_ending(work.root(), ".so");
+  if (!find_program("unshare") || !prune_from_container()) SKIP("this user cannot make a PID namespace");
+  CHECK(count_ending(work.root(), ".cpp") == sources);
+  CHECK(count_ending(work.root(), ".so") == libraries);
+  CHECK(work.on(work.root()).ids("graph").empty());
+
+  work.age(std::chrono::days(2));
+  REQUIRE(prune_from_container());
+  CHECK(count_ending(work.root(), ".cpp") == 0);
+}
+
+TEST_CASE("what cannot be read stays, with all that it may use, and is named") {
+  Workspace work("cpu-2.14");
+  const Entry wrapper = work.entry(Kind::wrapper, "Layer");
+  const std::string path = GENERATE_COPY(wrapper.files.front().path, "/fxgraph/", "/aotautograd/");
+  const auto failure = GENERATE(Failure::read, Failure::listing);
+  CAPTURE(path, failure);
+  const auto kernels = work.on(work.root()).ids("cpp");
+  const bool is_folder_of_file = failure == Failure::listing && path.ends_with(".py");
+  make_unreadable(work, is_folder_of_file ? "/cache/" + path.substr(0, 3) : path, failure);
+
+  const Strings command{"prune", "--unused", "--older-than", "1h", "--max-size", "0", "--yes"};
+  CHECK_THAT(work.run(command).out, ContainsSubstring("Cannot be read"));
+  CHECK(is_file(work.file(wrapper, ".py")));
+  work.environment.erase("LD_PRELOAD");
+  CHECK(work.on(work.root()).ids("cpp") == kernels);
+}
+
+TEST_CASE("the kernels of a wrapper that is cut are not unused") {
+  const Workspace work("cpu-2.14");
+  const auto kernels = work.on(work.root()).ids("cpp");
+  fs::resize_file(work.file(work.entry(Kind::wrapper, "Layer"), ".py"), GENERATE(0, 40, 2500));
+  work.json({"prune", "--unused", "--min-age", "0s", "--yes"});
+  CHECK(work.on(work.root()).ids("cpp") == kernels);
+}
+
+TEST_CASE("what a recorded run used counts as used, even if only its trace tells") {
+  const Workspace work("cpu-2.14");
+  work.age(std::chrono::days(40));
+  const auto graphs = work.on(work.root()).ids("graph");
+  const std::string run = record_fixtures_trace(work);
+  if (GENERATE(false, true)) {
+    const fs::path journal = work.root() / "kcache" / (run + ".jsonl");
+    write_text(journal, run_record_line("record", now(), {"job"}) + end_record_line({}));
+  }
+  work.json({"prune", "--older-than", "30d", "--yes"});
+  CHECK(work.on(work.root()).ids("graph") == graphs);
+
+  work.age(std::chrono::days(40));
+  work.json({"prune", "--older-than", "30d", "--yes"});
+  CHECK(work.on(work.root()).ids("graph").empty());
+}
+
+TEST_CASE("a size limit takes old recordings first, but for the newest of each command and one that goes on") {
+  const Workspace work("cpu-2.14");
+  const std::string live = record_fixtures_trace(work);
+  const std::string old = record_fixtures_trace(work);
+  record_fixtures_trace(work);
+  record_fixtures_trace(work, "other-job");
+  for (const std::string& path : paths_under(work.root() / "kcache")) {
+    const bool is_earlier = path.starts_with(live) || path.starts_with(old);
+    set_age(work.root() / "kcache" / path, std::chrono::days(is_earlier ? 301 : 300));
+  }
+  const Fd journal(open((work.root() / "kcache" / (live + ".jsonl")).c_str(), O_RDONLY | O_CLOEXEC));
+  REQUIRE(flock(journal.get(), LOCK_EX) == 0);
+
+  const uint64_t bytes = work.json({"stats"})["bytes"];
+  CHECK(work.json({"prune", "--max-size", std::to_string(bytes - 1), "--yes"})["removed"] == Json{old});
+  CHECK_FALSE(fs::exists(work.root() / "kcache" / old));
+  work.json({"prune", "--max-size", "0", "--yes"});
+  CHECK(work.on(work.root()).ids("journal").size() == 3);
+}
+
+TEST_CASE("a size limit does not empty the cache for a file that must stay, and names it") {
+  const Workspace work("cpu-2.14");
+  const uint64_t bytes = work.json({"stats"})["bytes"];
+  const uint64_t limit = 2 * bytes;
+  fs::resize_file(write_text(work.root() / "core.1234", ""), GENERATE_COPY(limit - 10, limit + 10));
+  const Strings prune{"prune", "--max-size", std::to_string(limit), "--yes"};
+  const Json result = work.json(prune);
+  CHECK(result["removed"].empty());
+  CHECK(result["meets_limits"] == false);
+  CHECK(result["obstacles"].at(0)["file"] == "core.1234");
+  CHECK_THAT(work.run(prune).out, ContainsSubstring("core.1234"));
+
+  fs::resize_file(work.root() / "core.1234", limit - bytes / 2);
+  CHECK(work.json(prune)["meets_limits"] == true);
+}
+
+TEST_CASE("the file limit counts folders, and takes empty ones unless a job may be writing into them") {
+  const Workspace work("demo");
+  fs::create_directories(work.root() / "mine/empty");
+  const uint64_t limit = inodes_under(work.root()) / 2;
+  CHECK(plan_prune(*work.scan(), {.max_files = limit}, {.has_running_job = true}).folders.empty());
+  CHECK(work.json({"prune", "--max-files", std::to_string(limit), "--yes"})["meets_limits"] == true);
+  CHECK(inodes_under(work.root()) <= limit);
+  CHECK(is_folder(work.root() / "mine/empty"));
+
+  work.json({"prune", "--older-than", "1h", "--yes"});
+  CHECK(work.json({"prune", "--max-files", "1", "--yes"})["removed_folders"] > 0);
+  CHECK(fs::is_empty(work.root() / "fxgraph"));
+}
+
+TEST_CASE("a graph and the GPU binary that its C++ wrapper loads go together") {
+  const Workspace work("gpu-2.11");
+  const Entry binary = work.entry(Kind::triton, "GPU binary");
+  const SnapshotPtr cache = work.scan();
+  const Entry& graph = *cache->users(binary, Kind::graph).at(0);
+  work.json({"evict", cache->users(binary, Kind::wrapper).at(0)->id, "--yes"});
+  work.json({"prune", "--unused", "--yes"});
+  CHECK(is_file(work.file(binary, ".cubin")));
+
+  work.json({"copy", work / "to", graph.id});
+  CHECK(is_file(work / "to" / binary.files.front().path));
+
+  const Json removed = work.json({"evict", GENERATE(false, true) ? graph.id : binary.id, "--yes"})["removed"];
+  CHECK(std::ranges::contains(removed, Json(graph.id)));
+  CHECK(std::ranges::contains(removed, Json(binary.id)));
 }
 
 TEST_CASE("unused kernels go, and hand-written ones stay") {
@@ -183,14 +337,44 @@ TEST_CASE("unused kernels go, and hand-written ones stay") {
         }) == 2);
 }
 
-TEST_CASE("IR is not stripped from a build whose Triton needs every file that it lists") {
+TEST_CASE("a stripped build's group lists only what is there, and the change is no use") {
   const Workspace work("demo");
   const Entry build = work.entry(Kind::triton_build, "per_fused_add_mean");
-  const Strings strip{"prune", "--strip-ir", "--dry-run"};
-  CHECK(std::ranges::contains(work.json(strip)["trimmed"], Json(build.id)));
-  write_text(work.root() / std::ranges::find_if(build.files, is_marker)->path, R"({"child_paths": ["a.ptx"]})");
-  work.age(std::chrono::days(1));
-  CHECK_FALSE(std::ranges::contains(work.json(strip)["trimmed"], Json(build.id)));
+  const fs::path group = work.root() / std::ranges::find_if(build.files, is_marker)->path;
+  const auto listed = [&] {
+    const Json children = must(parse_json(must(read_file(group))))["child_paths"];
+    Strings names;
+    for (const auto& [name, value] : children.items())
+      names.push_back(children.is_object() ? name : value.get<std::string>());
+    return names;
+  };
+  if (GENERATE(false, true)) write_text(group, Json{{"child_paths", listed()}}.dump());
+  work.age(std::chrono::days(3));
+
+  CHECK(std::ranges::contains(work.json({"prune", "--strip-ir", "--yes"})["trimmed"], Json(build.id)));
+  CHECK(listed().size() == 3);
+  for (const std::string& name : listed()) CHECK(is_file(group.parent_path() / name));
+  CHECK(work.scan()->find(build.id)->last_used < now() - std::chrono::days(2));
+}
+
+TEST_CASE("no command removes the line that a precompiled header is made from") {
+  const Workspace work("cpu-2.14");
+  const std::string key = code_hash("h");
+  const fs::path line = write_text(work.root() / "precompiled_headers" / (key + ".h"),
+                                   GENERATE("#include <torch/csrc/inductor/cpp_prefix.h>\n", ""));
+  for (Strings command : {Strings{"evict", key},
+                          {"verify", "--repair"},
+                          {"prune", "--headers"},
+                          {"prune", "--older-than", "1h"},
+                          {"prune", "--max-size", "0"}}) {
+    CAPTURE(command);
+    const fs::path compiled = write_text(line.native() + ".gch", "gpch0123");
+    work.age(std::chrono::days(99));
+    command.emplace_back("--yes");
+    work.json(command);
+    CHECK_FALSE(is_file(compiled));
+    CHECK(is_file(line));
+  }
 }
 
 TEST_CASE("precompiled headers outside the cache show in stats, and go only with --headers") {
