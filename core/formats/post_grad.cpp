@@ -1,5 +1,7 @@
 #include "formats/post_grad.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <set>
 
@@ -38,9 +40,18 @@ bool is_library_call(std::string_view operation) {
          operation.contains("attention") || operation.contains("linear");
 }
 
+// buf1 = torch.ops.aten.cumsum.default(buf0, 0)
+std::set<std::string> called_operations(std::string_view wrapper) {
+  static const RE2 call(R"(\n +(?:\w+ = )?(?:torch\.ops\.\w+|extern_kernels|aten)\.(\w+?)_?[.(])", RE2::Latin1);
+  std::set<std::string> operations;
+  absl::string_view rest(wrapper);
+  for (std::string name; RE2::FindAndConsume(&rest, call, &name);) operations.insert(name);
+  return operations;
+}
+
 }  // namespace
 
-PostGradGraph::PostGradGraph(std::string_view text) {
+PostGradGraph::PostGradGraph(std::string_view text, std::string_view wrapper) {
   constexpr std::string_view file_comment = "# File: ";
   std::unordered_map<std::string_view, size_t> known_comments;
   std::optional<size_t> current;
@@ -59,6 +70,11 @@ PostGradGraph::PostGradGraph(std::string_view text) {
       add_node(line, current);
     }
   }
+  const std::set<std::string> called = called_operations(wrapper);
+  for (Node& node : nodes_) {
+    const std::string name = node.operation.substr(0, node.operation.find_last_not_of('_') + 1);
+    node.is_called = !is_view(name) && called.contains(name);
+  }
 }
 
 void PostGradGraph::add_node(std::string_view statement, std::optional<size_t> line) {
@@ -76,14 +92,24 @@ void PostGradGraph::add_node(std::string_view statement, std::optional<size_t> l
   by_name_.try_emplace(std::string(leading_identifier(statement)), index);
 }
 
-std::vector<Frame> PostGradGraph::lines_of(std::span<const std::string> node_names) const {
+std::vector<Frame> PostGradGraph::lines_of(std::span<const std::string> node_names, Calls calls) const {
   std::vector<Frame> frames;
   for (const std::string& name : node_names) {
     const auto node = by_name_.find(name);
-    if (node == by_name_.end()) continue;
+    if (node == by_name_.end() || (calls == Calls::left_out && nodes_[node->second].is_called)) continue;
     if (const auto line = nodes_[node->second].line) frames.push_back(lines_[*line]);
   }
   return frames;
+}
+
+bool PostGradGraph::is_only_calls(const Frame& line) const {
+  bool has_call = false;
+  for (const Node& node : nodes_) {
+    if (!node.line || is_view(node.operation) || !lines_[*node.line].same_place(line)) continue;
+    if (!node.is_called) return false;
+    has_call = true;
+  }
+  return has_call;
 }
 
 std::vector<Frame> PostGradGraph::guess_lines(std::string_view kernel_name, const Frame& anchor) const {
@@ -95,7 +121,8 @@ std::vector<Frame> PostGradGraph::guess_lines(std::string_view kernel_name, cons
   // The name has operations as the model spells them, and the graph as they were decomposed: either may match.
   std::vector<bool> line_fits(lines_.size(), true);
   for (const Node& node : nodes_) {
-    if (node.line && !is_view(node.operation) && !is_named(node.operation)) line_fits[*node.line] = false;
+    if (node.line && !node.is_called && !is_view(node.operation) && !is_named(node.operation))
+      line_fits[*node.line] = false;
   }
   for (size_t line = 0; line < lines_.size(); ++line) {
     if (lines_[line].same_place(anchor) || std::ranges::any_of(identifiers(lines_[line].code), is_named))
@@ -103,8 +130,15 @@ std::vector<Frame> PostGradGraph::guess_lines(std::string_view kernel_name, cons
   }
 
   std::vector<size_t> waiting;
+  const bool is_call = is_only_calls(anchor);
   for (size_t i = 0; i < nodes_.size(); ++i) {
-    if (const auto line = nodes_[i].line; line && lines_[*line].same_place(anchor)) waiting.push_back(i);
+    const Node& node = nodes_[i];
+    if (!node.line || !lines_[*node.line].same_place(anchor)) continue;
+    if (!is_call) waiting.push_back(i);
+    if (!is_call || !node.is_called) continue;
+    for (const size_t neighbour : node.neighbours) {
+      if (neighbour < i) waiting.push_back(neighbour);
+    }
   }
   std::vector<bool> seen(nodes_.size());
   std::set<size_t> found;
@@ -112,7 +146,7 @@ std::vector<Frame> PostGradGraph::guess_lines(std::string_view kernel_name, cons
     const size_t index = waiting.back();
     waiting.pop_back();
     const Node& node = nodes_[index];
-    if (seen[index] || is_library_call(node.operation)) continue;
+    if (seen[index] || node.is_called || is_library_call(node.operation)) continue;
     seen[index] = true;
     if (node.line && !is_view(node.operation)) {
       if (!line_fits[*node.line]) continue;

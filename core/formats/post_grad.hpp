@@ -19,20 +19,27 @@ namespace kcache {
 
 class PostGradGraph {
  public:
-  explicit PostGradGraph(std::string_view text);
+  // `wrapper` is its generated code, which tells the operations that no kernel computes: library calls and fallbacks.
+  explicit PostGradGraph(std::string_view text, std::string_view wrapper = {});
 
   // Each line of the model once, in order of first appearance.
   [[nodiscard]] const std::vector<Frame>& lines() const { return lines_; }
 
-  [[nodiscard]] std::vector<Frame> lines_of(std::span<const std::string> node_names) const;
+  // A kernel's list of nodes also has the call that its result goes into. Only a template computes such an operation.
+  enum class Calls : uint8_t { left_out, included };
+  [[nodiscard]] std::vector<Frame> lines_of(std::span<const std::string> node_names, Calls calls) const;
+
+  // Whether all that a line computes is called by the wrapper itself.
+  [[nodiscard]] bool is_only_calls(const Frame& line) const;
 
   // For a kernel that does not list its nodes: the lines that the data flow connects to `anchor`, without passing a
-  // library call, and whose operations are in the kernel's name.
+  // call, and whose operations are in the kernel's name. An anchor that is only a call leads to its inputs.
   [[nodiscard]] std::vector<Frame> guess_lines(std::string_view kernel_name, const Frame& anchor) const;
 
  private:
   struct Node {
     std::string operation;
+    bool is_called = false;  // By the wrapper.
     std::optional<size_t> line;
     std::vector<size_t> neighbours;  // Its inputs and its users.
   };

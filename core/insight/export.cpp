@@ -74,6 +74,24 @@ std::string script_line(const Strings& argv, const Entry& entry, std::string_vie
   return join(words, " ") + "\n";
 }
 
+// PyTorch has the compiler read a precompiled copy of a header that the source includes anyway.
+Strings without_precompiled_header(Strings argv) {
+  const auto flag = std::ranges::find(argv, "-include");
+  if (argv.end() - flag >= 2 && flag[1].contains("/precompiled_headers/")) argv.erase(flag, flag + 2);
+  return argv;
+}
+
+// A recording has the very words of the call. Where they do not stand alone, the cache tells the command as it does
+// without a recording.
+std::vector<Command> commands_to_export(const Snapshot& cache, const Detail& detail, CommandFinder& finder) {
+  std::vector<Command> commands = detail.commands;
+  for (Command& command : commands) {
+    command.argv = without_precompiled_header(std::move(command.argv));
+    if (!admit(command.argv, cache, *detail.entry)) return finder.commands(cache, *detail.entry);
+  }
+  return commands;
+}
+
 Result<std::string> script_body(const Snapshot& cache, const Detail& detail, std::string_view code, Files& files) {
   const Entry& entry = *detail.entry;
   if (entry.kind == Kind::triton) {
@@ -116,7 +134,8 @@ Result<Strings> export_entry(const Snapshot& cache, const Entry& entry, CommandF
     return fail("{} is of the kind {}; only a kernel with its source can be exported", entry.name, name_of(entry.kind));
   if (is_folder(folder) && !fs::is_empty(folder)) return fail("{} is not empty", folder.native());
 
-  const Detail detail = describe(cache, entry, finder);
+  Detail detail = describe(cache, entry, finder);
+  if (is_native(entry.kind)) detail.commands = commands_to_export(cache, detail, finder);
   Files files;
   const std::string code = with_local_prefix_header(cache, entry, must(cache.root.read(source->path)), files);
   const auto body = script_body(cache, detail, code, files);

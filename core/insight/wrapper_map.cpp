@@ -49,6 +49,27 @@ void add_innermost(std::vector<FusedLine>& lines, const Stack& stack) {
   if (!stack.empty()) add_frames(lines, {frame == stack.end() ? stack.begin() : frame, 1}, false);
 }
 
+// PyTorch files a kernel under the fallback or library call that takes its result, though that runs after it. A kernel
+// with no other line only copies the call's input, and stays there.
+void drop_calls(MappedKernel& kernel, const PostGradGraph& graph) {
+  const auto is_call = [&](const FusedLine& line) { return graph.is_only_calls(line.frame); };
+  if (std::ranges::all_of(kernel.lines, is_call)) return;
+  std::erase_if(kernel.lines, is_call);
+
+  // The callers still hold where the kernel's last line is in the call's function.
+  const Frame& last = kernel.lines.back().frame;
+  for (Stack& stack : kernel.stacks) {
+    const auto call = std::ranges::find_if(stack, [&](const Frame& frame) { return graph.is_only_calls(frame); });
+    if (call == stack.end()) continue;
+    const auto in_function = [&](const Frame& frame) {
+      return frame.file == last.file && frame.function == last.function;
+    };
+    const auto own = std::find_if(call, stack.end(), in_function);
+    stack.erase(stack.begin(), own == stack.end() ? own : std::next(own));
+    stack.insert(stack.begin(), last);
+  }
+}
+
 }  // namespace
 
 void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more) {
@@ -79,7 +100,7 @@ void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::op
   WrapperOutline outline = outline_wrapper(code_, content);
   last_call_line_ = outline.last_call_line;
 
-  const PostGradGraph post_grad(graph_file ? graph_file->post_grad_graph() : "");
+  const PostGradGraph post_grad(graph_file ? graph_file->post_grad_graph() : "", code_);
   auto provenance = graph_file ? graph_file->kernel_stacks() : std::map<std::string, std::vector<Stack>>();
   if (graph_file) linemap_ = graph_file->linemap();
   for (const LineStart& start : linemap_) add_innermost(all_lines_, start.stack);
@@ -89,7 +110,9 @@ void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::op
     MappedKernel& kernel =
         kernels_.emplace_back(std::move(outline.kernels[i]),
                               wrapper ? entries_of(cache, *wrapper, content.kernels[i]) : std::vector<EntryIndex>());
-    add_frames(kernel.lines, post_grad.lines_of(kernel.place.nodes), false);
+    const bool is_template = kernel.place.name.contains("_tem_");
+    const auto calls = is_template ? PostGradGraph::Calls::included : PostGradGraph::Calls::left_out;
+    add_frames(kernel.lines, post_grad.lines_of(kernel.place.nodes, calls), false);
 
     if (content.launches_from_cpp) {  // Its linemap counts the lines of a buffer that is not the file.
       if (!content.kernels[i].is_triton) kernel.lines = all_lines_;
@@ -110,6 +133,7 @@ void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::op
     if (kernel.place.nodes.empty() && recorded.empty() && !kernel.stacks.empty()) {
       add_frames(kernel.lines, post_grad.guess_lines(kernel.place.name, kernel.stacks.front().front()), true);
     }
+    if (!is_template) drop_calls(kernel, post_grad);
   }
 }
 

@@ -88,4 +88,28 @@ TEST_CASE("a cache that the installed PyTorch just made leads to its model") {
   CHECK(line_numbers(work, work.entry(Kind::cpp).name) == Numbers{"14", "15"});
 }
 
+TEST_CASE("an operator that the wrapper calls itself is in no kernel") {
+  const TorchWorkspace work;
+  const fs::path job = write_text(work / "project/fallback.py", R"(import torch
+def scan(x):
+    a = torch.sin(x)
+    b = torch.cumsum(a, 0)
+    c = torch.cos(b) + 1
+    return torch.sort(c).values
+torch.compile(scan)(torch.rand(8, 8))
+)");
+  REQUIRE(work.run({"record", "--", TorchWorkspace::python(), job}).ok());
+  const Json first = work.json({"where", "cpp_fused_sin_0"});
+  CHECK(each(first["lines"], "line") == Numbers{"3"});
+  CHECK(each(first["frames"], "line") == Numbers{"3"});
+  CHECK(line_numbers(work, "cpp_fused_add_cos_1") == Numbers{"5"});
+  CHECK_FALSE(each(work.json({"ls", "--source", "fallback.py:4"})["entries"], "kind").contains("cpp"));
+
+  SECTION("and a kernel that was built under record is exported and rebuilt") {
+    work.json({"export", "cpp_fused_sin_0", work / "out", "--python", TorchWorkspace::python()});
+    CHECK(work.run_program({"env", "PYTHON=" + TorchWorkspace::python(), work / "out/run.sh"}).ok());
+    work.json({"rebuild", "cpp_fused_sin_0", "--python", TorchWorkspace::python()});
+  }
+}
+
 }  // namespace kcache::test
