@@ -1,5 +1,6 @@
 #include "probes/check.hpp"
 #include "stores/redis.hpp"
+#include "sys/passwords.hpp"
 
 namespace kcache {
 
@@ -18,7 +19,8 @@ CheckResult check_remote_cache(const CheckContext& context) {
     return skipped(
         {.cause = "python-missing", .message = fmt::format("{} answers, but {}", server, install.error().message)});
   const ScriptResult result = context.python.run("remote_cache", {}, context.options);
-  if (!result.answer) return failed({.cause = "remote-cache-unreachable", .message = result.error()});
+  if (!result.answer)
+    return failed({.cause = "remote-cache-unreachable", .message = without_passwords_of(*url, result.error())});
   if (member(*result.answer, "has_client") != true)
     return failed({.cause = "redis-client-missing",
                    .message = fmt::format("{} answers, but Python has no redis package.", server)});

@@ -10,6 +10,7 @@
 #include "insight/causes.hpp"
 #include "model/cells.hpp"
 #include "stores/stores.hpp"
+#include "sys/passwords.hpp"
 #include "sys/shell_words.hpp"
 
 namespace kcache::cli {
@@ -31,6 +32,12 @@ Error no_cache_error(const fs::path& root) {
     if (place.exists) message += fmt::format("\nThere is one at {} ({}).", place.path.native(), place.description);
   }
   return Error(message + "\nName a cache with --cache-dir, or try --demo.");
+}
+
+void hide_passwords(Json& json) {
+  if (json.is_string()) json = without_passwords(json.get_ref<const std::string&>());
+  if (!json.is_structured()) return;
+  for (Json& item : json) hide_passwords(item);
 }
 
 }  // namespace
@@ -131,6 +138,7 @@ void Context::end_progress() const {
 }
 
 void print_json(Json json) {
+  hide_passwords(json);
   json["schema"] = json_schema;
   write(dump_json(json) + "\n");
 }

@@ -4,6 +4,7 @@
 
 #include "cli/terminal.hpp"
 #include "sys/environment.hpp"
+#include "sys/passwords.hpp"
 #include "sys/unicode.hpp"
 #include "tui/terminal_ui.hpp"
 
@@ -39,8 +40,10 @@ int run_program(int argc, char** argv, void (*open_window)(const Invocation&)) {
     if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw fail_errno("write to", "standard output").error();
     return std::to_underlying(status);
   } catch (const std::exception& error) {
-    write(fmt::format("kcache: {}\n", printable(error.what())), stderr);
-    if (wants_json) print_json({{"error", {{"message", error.what()}}}});
+    std::string message = error.what();
+    for (const std::string& word : words) message = without_passwords_of(word, message);
+    write(fmt::format("kcache: {}\n", printable(message)), stderr);
+    if (wants_json) print_json({{"error", {{"message", message}}}});
     return std::to_underlying(Exit::wrong_call);
   }
 }

@@ -16,7 +16,7 @@ from torch._inductor.utils import fresh_inductor_cache
 
 def load_graph(path: str) -> tuple[Any, list[Any]]:
     with open(path) as file:
-        script = re.sub(r"(?m)^os\.environ.*$", "", file.read())  # These would point at the user's cache.
+        script = re.sub(r"(?ms)^os\.environ.*?[')]$", "", file.read())  # These would point at the user's cache.
     names: dict[str, Any] = {"__name__": "graph"}
     exec(compile(script, path, "exec"), names)
     tracing = "symbolic" if "reader.symint(" in script or "tracing_mode='symbolic'" in script else "real"

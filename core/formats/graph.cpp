@@ -8,6 +8,7 @@
 #include "formats/key.hpp"
 #include "formats/key_parts.hpp"
 #include "formats/post_grad.hpp"
+#include "formats/secrets.hpp"
 #include "formats/wrapper.hpp"
 
 namespace kcache {
@@ -112,6 +113,8 @@ Strings GraphFile::key_lines() const {
     lines.push_back(line.text().value_or(""));
   return lines;
 }
+
+std::string GraphFile::runnable_script() const { return without_environment_values(text("runnable_graph_str")); }
 
 GraphFile::KeyComponent GraphFile::key_component(std::string_view name) const {
   const KeyParts parts = KeyPartPool().read(key_lines());

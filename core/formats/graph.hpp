@@ -58,12 +58,12 @@ class GraphFile {
 
   [[nodiscard]] Strings key_lines() const;  // All of them, for a KeyPartPool.
 
-  // A script that compiles the graph again. It may hold environment variables, so it is never shown.
-  [[nodiscard]] std::string runnable_script() const { return text("runnable_graph_str"); }
+  // A script that compiles the graph again, without the values of the environment that it was compiled in.
+  [[nodiscard]] std::string runnable_script() const;
 
   // Empty before 2.8, and from 2.14 on unless the compile was traced.
   [[nodiscard]] std::string pytorch_version() const {
-    return std::string(text_between(runnable_script(), "# torch version: ", "\n"));
+    return std::string(text_between(text("runnable_graph_str"), "# torch version: ", "\n"));
   }
 
  private:

@@ -12,12 +12,14 @@ namespace kcache {
 namespace {
 
 bool is_harmless_value(std::string_view name, std::string_view value) {
-  static const RE2 numbers(R"(-?\d{1,16}(?:[.,; ]\d{1,6}){0,15}(?:\+PTX)?)");
+  static const RE2 numbers(R"(-?\d{1,16}(?:[.,; ]\d{1,6}){0,15})");
   static const RE2 boolean("(?i)true|false|on|off|yes|no|none");
   if (value.empty() || RE2::FullMatch(value, numbers) || RE2::FullMatch(value, boolean)) return true;
-  if (is_one_of(name, {"TORCH_TRACE", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR", "TORCH_LOGS",
-                       "PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}))
+  if (is_one_of(name,
+                {"TORCH_TRACE", "TORCH_LOGS", "TORCH_CUDA_ARCH_LIST", "PYTORCH_ALLOC_CONF", "PYTORCH_CUDA_ALLOC_CONF"}))
     return true;
+  static const RE2 folder(R"(/[\w./-]*)");
+  if (name.ends_with("_DIR") && RE2::FullMatch(value, folder)) return true;
   std::error_code ignored;
   return value.starts_with('/') && !value.contains('\0') && fs::exists(value, ignored);
 }

@@ -5,17 +5,24 @@
 #include <algorithm>
 
 #include "formats/json.hpp"
+#include "sys/file.hpp"
 #include "sys/hash.hpp"
 
 namespace kcache {
 namespace {
 
+// Only what is known to be harmless is not: whatever is no text, a hash, a path that exists, or a choice among words.
 bool is_secret_factor(const std::string& name, const Json& value) {
-  static const RE2 by_name(
-      R"((?i)(?:^|[^a-z])(?:(?:api|access)?key|token|secret|passw(?:or)?d|credentials?|auth)(?:[^a-z]|$))");
-  static const RE2 by_value(R"((?i)://[^/\s]*@|(?:key|token|secret|passw(?:or)?d|sig|signature)\\?"?[=:])");
-  const bool is_set = !value.is_null() && !value.is_boolean() && value != Json("");
-  return is_set && (RE2::PartialMatch(name, by_name) || RE2::PartialMatch(dump_json(value), by_value));
+  static const RE2 choice_name(
+      R"((?i).*(?:hash|_(?:backend|device|method|dtype|type|mode|level|version|strategy|layout))\]?)");
+  static const RE2 choice(R"([\w.+-]*)");
+  if (value.is_structured())
+    return std::ranges::any_of(value, [&](const Json& item) { return is_secret_factor(name, item); });
+  if (!value.is_string()) return false;
+  const auto& text = value.get_ref<const std::string&>();
+  if (is_one_of(text, {"", "0", "1", "auto", "true", "false"})) return false;
+  if (text.starts_with('/') && (is_file(text) || is_folder(text))) return false;
+  return !RE2::FullMatch(name, choice_name) || !RE2::FullMatch(text, choice);
 }
 
 // Visits the members of "env" and the like, and those beside them.

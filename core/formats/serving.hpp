@@ -12,7 +12,7 @@ namespace kcache {
 
 inline constexpr std::string_view serving_factors_file = "cache_key_factors.json";
 
-// Stands for the value of a factor such as VLLM_API_KEY.
+// Stands for the value of a factor that is not known to be harmless, such as VLLM_API_KEY.
 inline constexpr std::string_view hidden_secret = "a secret";
 
 [[nodiscard]] bool is_rank_folder(std::string_view name);

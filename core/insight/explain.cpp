@@ -9,6 +9,7 @@
 
 #include "formats/diagnostics.hpp"
 #include "formats/log_line.hpp"
+#include "formats/secrets.hpp"
 #include "insight/causes.hpp"
 #include "sys/line_reader.hpp"
 #include "sys/unicode.hpp"
@@ -71,7 +72,9 @@ class Patterns {
     for (const std::string& fact : knowledge().facts) facts.emplace_back(add(fact), &fact);
     traceback = add(R"(Traceback \(most recent call last\))");
     error = add(R"(error(?: C\d+)? *:|fatal +:|ld: )");
-    command = add(R"(Command:\s*$|FAILED: |Repro command: |Command '\[)");
+    // Of the commands that Python quotes, only a compiler's is evidence. Any other may have a password among its words.
+    command = add(R"(Command:\s*$|FAILED: |Repro command: |Command '\['[^']*)"
+                  R"((?:\+\+|cc|clang|icp?x|cl|ptxas|bisheng|ninja|ld)(?:-[\d.]+|\.exe)?')");
     if (!set_.Compile()) throw Error("the patterns of causes.toml are too large");
   }
 
@@ -107,7 +110,7 @@ std::string as_evidence(std::string_view line, size_t columns = max_evidence_col
 class LogExplainer {
  public:
   void take(std::string_view raw) {
-    const std::string line = without_escapes(raw);
+    const std::string line = without_environment_values(without_escapes(raw));
     if (trim(line).empty()) return;
     ++number_;
     patterns_.match(line, matches_);

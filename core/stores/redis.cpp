@@ -80,9 +80,9 @@ RedisAddress RedisAddress::parse(std::string_view url, bool asks_environment) {
   std::array<std::string, 9> parts;
   auto& [scheme, user, password, place, numeric_host, host, port, database, query] = parts;
   if (!RE2::FullMatch(url, form, &scheme, &user, &password, &place, &numeric_host, &host, &port, &database, &query) ||
-      (!port.empty() && !parse_number<uint16_t>(port))) {
+      (!port.empty() && !parse_number<uint16_t>(port)) || query.find('@') < query.find('=')) {
     throw Error(
-        "that is no server's address. Write it like redis://:PASSWORD@host:6379/0, with %2F for a / in the password, "
+        "that is no server's address. Write it like redis://:***@host:6379/0, with %2F for a / in the password, "
         "%3F for ? and %23 for #");
   }
   RedisAddress address{.label = fmt::format("{}://{}", scheme, place)};
@@ -223,7 +223,8 @@ RedisReply RedisConnection::call(const Strings& command) {
 RedisReply RedisConnection::checked(RedisReply reply, std::string_view command) const {
   if (reply.error.empty()) return reply;
   if (reply.error.starts_with("NOAUTH"))
-    throw Error::format("{} wants a password: write redis://:PASSWORD@host, or set REDISCLI_AUTH", address_.label);
+    throw Error::format("{} wants a password: put it in the address, as in redis://:***@host, or set REDISCLI_AUTH",
+                        address_.label);
   if (command == "AUTH")
     throw Error::format("{} refuses the user or the password", address_.label);  // Its reply may quote them.
   if (reply.error.starts_with("MOVED"))

@@ -18,7 +18,10 @@ bool starts_like_zip(std::string_view head) { return head.starts_with("PK\3\4");
 
 bool is_server_address(const fs::path& location) {
   const std::string_view text = location.native();
-  return text.substr(leading_identifier(text).size()).starts_with("://");
+  const std::string_view scheme = leading_identifier(text);
+  const std::string_view rest = text.substr(scheme.size());
+  const bool is_mistyped = scheme.starts_with("redis") && (rest.starts_with(':') || rest.starts_with("//"));
+  return rest.starts_with("://") || (is_mistyped && rest.contains('@'));
 }
 
 bool is_archive(const fs::path& location) {

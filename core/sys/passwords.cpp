@@ -64,19 +64,32 @@ std::vector<std::string_view> passwords_in(std::string_view text) {
 
 std::string without_passwords(std::string_view text) { return with_stars_for(passwords_in(text), text); }
 
-std::string word_without_passwords(std::string_view word) {
+std::vector<std::string_view> passwords_in_word(std::string_view word) {
   const size_t colon = word.find(':');
-  if (colon == std::string_view::npos) return std::string(word);
+  if (colon == std::string_view::npos) return {};
   const bool is_url = word.substr(colon).starts_with("://");
   const std::string_view address = word.substr(colon + (is_url ? 3 : 1));
 
   Passwords passwords;
-  if (is_url) add_passwords(address, passwords);
   const size_t last_at = address.rfind('@');
-  if (passwords.empty() && last_at != std::string_view::npos && last_at > 0)
-    passwords.push_back(address.substr(0, last_at));
+  if (is_url) add_passwords(address, passwords);
+  if (passwords.empty() && last_at != std::string_view::npos && last_at > 0) {
+    const std::string_view before = address.substr(0, last_at);
+    const std::string_view after_user = text_after(before, ":");
+    passwords.push_back(before);
+    if (!after_user.empty()) passwords.push_back(after_user);
+  }
   if (passwords.empty()) add_query_values(address, passwords);
-  return with_stars_for(passwords, word);
+  return passwords;
+}
+
+std::string without_passwords_of(std::string_view word, std::string_view message) {
+  constexpr size_t min_length = 4;  // What is shorter would also be found in the message's own words.
+  std::string shown(message);
+  for (const std::string_view password : passwords_in_word(word)) {
+    if (password.size() >= min_length) shown = replace_all(shown, password, "***");
+  }
+  return without_passwords(shown);
 }
 
 }  // namespace kcache

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sys/passwords.hpp"
+
 namespace kcache {
 namespace {
 
@@ -34,7 +36,7 @@ std::string printable(std::string_view text) {
     const Character character = take_character(text);
     result += is_harmful(character.code) ? "\uFFFD" : character.bytes;
   }
-  return result;
+  return result.contains("://") ? without_passwords(result) : result;
 }
 
 std::string printable_line(std::string_view text) {

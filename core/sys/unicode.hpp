@@ -6,7 +6,7 @@
 namespace kcache {
 
 // Text that is safe to show: control characters other than LF and tab, direction overrides, and bytes that are not
-// UTF-8 become U+FFFD.
+// UTF-8 become U+FFFD, and the passwords of URLs become "***".
 [[nodiscard]] std::string printable(std::string_view text);
 
 // The same on one line: LF and tab become spaces.
