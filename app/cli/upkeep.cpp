@@ -152,7 +152,9 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
     return findings.empty() ? Exit::done : Exit::at_fault;
   }
   const Json json = findings_json(findings);
-  for (Finding& finding : findings | std::views::filter(is_damage))
+  // A build under $TRITON_CACHE_DIR has an absolute path, and stays as it is.
+  const auto is_repaired = [](const Finding& finding) { return is_damage(finding) && !finding.file.starts_with('/'); };
+  for (Finding& finding : findings | std::views::filter(is_repaired))
     finding.remedy.clear();  // The plan that follows is it.
   if (!context.wants_json()) {
     print(model::verify_page(cache, findings));
@@ -161,7 +163,7 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
   }
   Report report = carry_out(context, changes, arguments.consent);
   report.json["findings"] = json;
-  const bool is_sound_now = report.is_complete && std::ranges::all_of(findings, is_damage);
+  const bool is_sound_now = report.is_complete && std::ranges::all_of(findings, is_repaired);
   const Exit status = answer(context, std::move(report));
   return status == Exit::done && !is_sound_now ? Exit::at_fault : status;
 }

@@ -9,7 +9,9 @@ namespace kcache::model {
 class Demo {
  public:
   Demo();
-  [[nodiscard]] ScanRequest request() const { return {folder_ / "cache", folder_ / "project"}; }
+  [[nodiscard]] ScanRequest request() const {
+    return {.root = folder_ / "cache", .source_root = folder_ / "project", .triton_folder = {}};
+  }
 
   [[nodiscard]] fs::path trace() const { return folder_ / "trace"; }
 

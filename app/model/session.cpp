@@ -150,6 +150,7 @@ void Session::scan_in_background(ScanRequest request, const std::string& title) 
 void Session::take_scan(const ScanRequest& request, const SnapshotPtr& cache,
                         const std::shared_ptr<const ModelIndex>& index, Stats stats) {
   request_ = {is_server_address(request.root) ? request.root : cache->root.path(), request.source_root};
+  request_.triton_folder = request.triton_folder;
   if (!index) {
     if (title() == cache->root.path()) settings.remember(cache->root.path());
     tasks.drop("analysis");

@@ -6,8 +6,8 @@
 #include "build/pipeline.hpp"
 #include "build/policy.hpp"
 #include "cache/areas.hpp"
+#include "cache/triton_folder.hpp"
 #include "formats/key.hpp"
-#include "sys/environment.hpp"
 
 namespace kcache {
 namespace {
@@ -93,14 +93,10 @@ class Rebuilder {
 
   // Where PyTorch will look for the kernel's builds.
   [[nodiscard]] fs::path triton_folder(const Entry& kernel, std::string_view code) const {
-    for (const Entry* build : cache_.used(kernel, Kind::triton_build))
-      return cache_.path_of(build->files.front()).parent_path().parent_path();
-    const int device =
-        parse_number<int>(text_between(text_after(code, "DeviceProperties(type="), "index=", ",")).value_or(0);
-    fs::path beside = cache_.root.path() / link_scope(kernel.area) / "triton_cache";  // vLLM's and SGLang's
-    if (kernel.area.ends_with("inductor_cache/") && is_folder(beside)) return beside;
-    return environment_variable("TRITON_CACHE_DIR")
-        .value_or(cache_.root.path() / kernel.area / "triton" / std::to_string(device));
+    const std::vector<const Entry*> builds = cache_.used(kernel, Kind::triton_build);
+    const bool is_chosen = link_scope(kernel.area).empty() && !triton_cache_folder().empty();
+    if (builds.empty() || is_chosen) return builds_folder(cache_.root.path(), kernel.area, device_of_kernel(code));
+    return cache_.path_of(builds.front()->files.front()).parent_path().parent_path();
   }
 
   Found<void> rebuild_triton(const Entry& kernel, const File& module) {

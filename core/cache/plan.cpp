@@ -6,6 +6,7 @@
 #include "cache/areas.hpp"
 #include "cache/folder_count.hpp"
 #include "cache/protection.hpp"
+#include "cache/triton_folder.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
 
@@ -58,6 +59,7 @@ class Planner {
     for (const Entry& entry : cache.entries) {
       steps_[cache.index_of(entry)].entry = cache.index_of(entry);
       users_left_[cache.index_of(entry)] = entry.used_by.size() + (entry.unit ? 1 : 0);
+      if (lies_outside(entry)) continue;
       left_.bytes += entry.bytes;
       left_.files += entry.files.size();
     }
@@ -103,7 +105,7 @@ class Planner {
 
  private:
   [[nodiscard]] static bool is_removable(const Entry& entry) {
-    return entry.kind != Kind::other && !std::ranges::all_of(entry.files, always_stays);
+    return entry.kind != Kind::other && !lies_outside(entry) && !std::ranges::all_of(entry.files, always_stays);
   }
 
   [[nodiscard]] bool is_in_reach(EntryIndex index) const {
@@ -246,6 +248,7 @@ class Planner {
     Footprint with_latest = left_;
     std::vector<const File*> obstacles;
     for (const EntryIndex index : top_down_) {
+      if (lies_outside(cache_[index])) continue;
       for (const File& file : cache_[index].files) {
         if (is_planned(index, file)) continue;
         if (is_held[index] || always_stays(file) || protection_.job_may_need(index, file)) {
@@ -356,7 +359,7 @@ void require_cache(const Snapshot& cache) {
         entry.key.size() == key_length || entry.key.starts_with("locks/") || entry.kind == Kind::journal;
     const bool has_sound_content = entry.kind < Kind::journal && entry.state == State::ok;
     return lies_in_own_root(entry, cache.root.path().filename().native()) && entry.kind != Kind::other &&
-           (has_unmistakable_name || has_sound_content);
+           !lies_outside(entry) && (has_unmistakable_name || has_sound_content);
   };
   if (cache.entries.empty() || cache.root.path().filename().native().starts_with("torchinductor_") ||
       std::ranges::any_of(cache.entries, is_proof))

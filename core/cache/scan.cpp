@@ -10,6 +10,7 @@
 #include "cache/names.hpp"
 #include "cache/recorded.hpp"
 #include "cache/states.hpp"
+#include "formats/triton_build.hpp"
 #include "stores/stores.hpp"
 #include "sys/parallel.hpp"
 
@@ -25,12 +26,24 @@ bool stands_alone(const Entry& piece) {
          (piece.kind == Kind::triton && piece.file_ending(".py"));
 }
 
+// Nothing when the folder lies outside the store.
+std::optional<std::string> path_inside(const Store& store, const fs::path& folder) {
+  if (folder.empty() || !store.is_folder()) return std::nullopt;
+  std::error_code ignored;
+  const fs::path root = fs::weakly_canonical(store.path(), ignored);
+  const std::string path = fs::weakly_canonical(folder, ignored).lexically_relative(root);
+  return path == "." || stays_inside(path) ? std::optional(path) : std::nullopt;
+}
+
+bool is_rank_builds(std::string_view directory) { return file_name(parent_path(directory)) == "triton_cache"; }
+
 class Scanner {
  public:
   Scanner(const ScanRequest& request, const Monitor& monitor) : request_(request), monitor_(monitor) {}
 
   SnapshotPtr run() && {
     store_->walk(monitor_, [this](Listing listing) { take(std::move(listing)); });
+    if (!triton_inside_ && has_inductor_cache()) take_outside_builds();
     Drafts drafts = join_pieces(std::move(pieces_));
     std::vector<Draft*> unread;
     for (Draft& draft : drafts) {
@@ -49,10 +62,43 @@ class Scanner {
  private:
   [[nodiscard]] bool is_server() const { return store_->sort() == Store::Sort::server; }
 
+  // A server sets the variable for each rank itself, and a cache of Triton alone has no use for another.
+  [[nodiscard]] bool has_inductor_cache() const {
+    return store_->is_folder() && std::ranges::any_of(pieces_, [](const Draft& piece) {
+             return piece.entry.kind < Kind::triton_build && piece.entry.kind != Kind::serving &&
+                    link_scope(piece.entry.area).empty();
+           });
+  }
+
+  void take_outside_builds() {
+    const fs::path& path = request_.triton_folder;
+    if (path.empty()) return;
+    const Result<Folder> folder = Folder::open(path);
+    if (!folder) {
+      if (folder.error().code() != ENOENT)
+        findings_.push_back({.cause = "cache-not-readable", .message = folder.error().what(), .file = path});
+      return;
+    }
+    folder->walk(monitor_, [&](Listing listing) {
+      if (listing.path.empty() ? listing.error.empty() : !is_triton_build_name(listing.path)) return;
+      for (File& file : listing.files) file.path = path / file.path;
+      listing.path = path / listing.path;
+      take(std::move(listing));
+    });
+  }
+
+  [[nodiscard]] bool is_in_triton_folder(std::string_view directory) const {
+    return directory.starts_with('/') || (parent_path(directory) == triton_inside_ && !is_rank_builds(directory));
+  }
+
   void take(Listing listing) {
     Finding unreadable{
         .cause = "cache-not-readable", .message = listing.error, .file = listing.error.empty() ? "" : listing.path};
+    const bool is_outside = listing.path.starts_with('/');
+    // Whatever that folder is called, what it holds is told apart as in a cache's own "triton".
+    if (is_in_triton_folder(listing.path)) listing.path = fmt::format("triton/{}", file_name(listing.path));
     std::vector<Draft> found = group_files(*store_, std::move(listing));
+    if (is_outside) std::erase_if(found, [](const Draft& piece) { return piece.entry.kind != Kind::triton_build; });
     for (Draft& piece : found) {
       if (!is_server() && stands_alone(piece.entry) && !monitor_.stop.stop_requested()) inspect(*store_, piece);
     }
@@ -109,6 +155,7 @@ class Scanner {
   const Monitor& monitor_;
   std::shared_ptr<const Store> store_ = open_store(request_.root);
   std::shared_ptr<const SourceFiles> sources_ = std::make_shared<SourceFiles>(request_.source_root);
+  std::optional<std::string> triton_inside_ = path_inside(*store_, request_.triton_folder);
 
   std::mutex mutex_;
   Drafts pieces_;

@@ -1,5 +1,6 @@
 #pragma once
 #include "cache/snapshot.hpp"
+#include "cache/triton_folder.hpp"
 #include "sys/monitor.hpp"
 
 namespace kcache {
@@ -18,6 +19,8 @@ struct ScanRequest {
   // Gets what has been read so far, from any thread: after a moment, and then now and again while the scan goes on.
   std::function<void(SnapshotPtr)> preview;
   bool is_for_verify = false;  // Which is to follow at once, and gets a head start.
+  // Its builds count as those of an Inductor cache in a folder. Empty for none.
+  fs::path triton_folder = triton_cache_folder();
 };
 
 // Lists, reads and links a cache on all cores, and changes nothing in it. Throws when the store cannot be opened.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/toml.hpp"
+#include "formats/triton_build.hpp"
 #include "insight/explain.hpp"
 #include "sys/assets.hpp"
 #include "sys/shell_words.hpp"
@@ -78,6 +79,10 @@ const Knowledge& knowledge() {
 void add_remedies(std::span<Finding> findings, const fs::path& cache) {
   for (Finding& finding : findings) {
     if (!cache.empty()) finding.values["cache"] = cache;
+    // A build under $TRITON_CACHE_DIR is repaired by naming that folder.
+    if (const std::string_view build = parent_path(finding.file);
+        build.starts_with('/') && is_triton_build_name(file_name(build)))
+      finding.values["cache"] = parent_path(build);
     sharpen(finding);
     const Cause* cause = find_cause(finding.cause);
     if (!cause) continue;

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "cache/triton_folder.hpp"
 #include "formats/graph.hpp"
 #include "formats/key.hpp"
 #include "formats/triton_build.hpp"
@@ -102,7 +103,7 @@ Plan plan_repair(const Snapshot& cache, std::span<const Finding> findings) {
     const Entry& entry = *place.second;
     Step step = repair_of(cache, entry, damage);
     const auto is_unknown = [&](const File* file) { return unreadable.contains(file->path); };
-    if (std::ranges::any_of(step.removals, is_unknown))
+    if (lies_outside(entry) || std::ranges::any_of(step.removals, is_unknown))
       plan.skipped.push_back({step.entry, SkipReason::unknown});
     else
       plan.steps.push_back(std::move(step));

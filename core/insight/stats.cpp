@@ -4,6 +4,8 @@
 #include <atomic>
 #include <map>
 
+#include "cache/triton_folder.hpp"
+
 namespace kcache {
 namespace {
 
@@ -24,6 +26,7 @@ bool is_within(const fs::path& path, const fs::path& folder) {
 
 void Total::add(const Entry& entry) {
   ++entries;
+  if (lies_outside(entry)) return;  // Its folder is among the other caches.
   files += entry.files.size();
   bytes += entry.bytes;
   if (entry.kind == Kind::graph && entry.compile_time)
