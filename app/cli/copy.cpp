@@ -2,7 +2,7 @@
 
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
-#include "insight/verify.hpp"
+#include "history/run_copy.hpp"
 #include "model/plan_pages.hpp"
 #include "stores/stores.hpp"
 #include "sys/shell_words.hpp"
@@ -14,10 +14,13 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
   context.must_read("");
   const Snapshot& cache = context.cache();
   CopyRequest request{.target = arguments.target, .final_place = arguments.final_place};
-  if (!arguments.selectors.empty())
+  if (!arguments.selectors.empty()) {
     request.chosen = context.select(arguments.selectors);
-  else if (!context.run_choice().empty())
-    request.chosen = touched_entries(cache, *context.run());
+  } else if (!context.run_choice().empty()) {
+    const RunPtr run = context.run();
+    request.chosen = entries_to_ship(cache, *run);
+    request.absent = absent_from(cache, *run);
+  }
 
   const Interrupt interrupt;
   const CopyResult result = copy_entries(cache, request, context.progress("Copied", interrupt.token()));
@@ -28,11 +31,13 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
                   {"present", ids_json(cache, result.present)},
                   {"left_out", ids_json(cache, result.left_out)},
                   {"bytes", result.bytes},
+                  {"whole", result.is_whole},
                   {"findings", findings_json(result.findings)}},
                  model::copy_page(cache, result, target));
+  if (!result.is_whole) return Exit::at_fault;
   context.hint(fmt::format("Next, on the machine that will use it: kcache --cache-dir {} verify --here",
                            quote_word(arguments.final_place.empty() ? target : arguments.final_place.native())));
-  return std::ranges::any_of(result.findings, is_damage) ? Exit::at_fault : Exit::done;
+  return Exit::done;
 }
 
 }  // namespace kcache::cli

@@ -120,6 +120,7 @@ Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view
   if (const auto count =
           std::ranges::count_if(result.left_out, [&](EntryIndex index) { return cache[index].state > State::unbuilt; }))
     line.emplace_back(fmt::format("Left out {} that failed or did not finish.", count), Tone::dim);
+  if (!result.is_whole) line.emplace_back("The copy is not whole.", Tone::bad);
   page.paragraph(std::move(line));
   add_findings(page, result.findings, cache, max_findings);
   return page;

@@ -33,10 +33,7 @@ uint32_t add_to_sum(uint32_t sum, std::string_view bytes) {
 
 class ArchiveCursor {
  public:
-  struct Extent {
-    uint64_t start;
-    uint64_t length;
-  };
+  using Extent = MegaCache::Part;
 
   explicit ArchiveCursor(const InputFile& file) : file_(file) {}
 
@@ -82,13 +79,40 @@ bool MegaCache::starts_like_one(std::string_view head) {
   return first >= 1 && first <= 64;
 }
 
-Result<> MegaCache::check_sum(const InputFile& file) {
+Result<std::string> MegaCache::sum_of(const InputFile& file) {
   uint32_t sum = 0;
-  return file.read_blocks(checksum_bytes, [&](std::string_view block) { sum = add_to_sum(sum, block); })
-      .and_then([&]() -> Result<> {
-        if (file.size() > checksum_bytes && sum == from_big_endian<uint32_t>(file.read(0, checksum_bytes))) return {};
-        return fail("its checksum is wrong, so it was cut short or changed");
-      });
+  const auto add = [&](std::string_view block) { sum = add_to_sum(sum, block); };
+  return file.read_blocks(checksum_bytes, add).transform([&] { return to_big_endian(sum); });
+}
+
+Result<> MegaCache::check_sum(const InputFile& file) {
+  return sum_of(file).and_then([&](const std::string& sum) -> Result<> {
+    if (file.size() > checksum_bytes && sum == file.read(0, checksum_bytes)) return {};
+    return fail("its checksum is wrong, so it was cut short or changed");
+  });
+}
+
+Result<std::vector<MegaCache::Part>> MegaCache::parts_of(const InputFile& file) try {
+  must(check_sum(file));
+  ArchiveCursor cursor(file);
+  const bool is_standalone = cursor.number() != mega_cache_version;
+  if (is_standalone) cursor.move_to(checksum_bytes);
+  std::vector<Part> parts;
+  while (!cursor.is_at_end()) {
+    if (parts.size() > max_artifacts) return fail("it has more than {} members", max_artifacts);
+    const Part first = cursor.bytes();
+    if (is_standalone) {
+      parts.push_back(first);
+      continue;
+    }
+    for (uint64_t count = cursor.number(); count > 0; --count) {
+      cursor.bytes();  // The key.
+      parts.push_back(cursor.bytes());
+    }
+  }
+  return parts;
+} catch (const Error& error) {
+  return std::unexpected(error);
 }
 
 Result<MegaCache> MegaCache::read(InputFile file) try {

@@ -26,7 +26,15 @@ struct MegaCache {
 
   [[nodiscard]] static bool starts_like_one(std::string_view head);
   [[nodiscard]] static Result<> check_sum(const InputFile& file);
+  [[nodiscard]] static Result<std::string> sum_of(const InputFile& file);  // What its first bytes have to be.
   [[nodiscard]] static Result<MegaCache> read(InputFile file);
+
+  // Where the contents of a mega-cache stand, or the `bytes` of a stand-alone artifact.
+  struct Part {
+    uint64_t start = 0;
+    uint64_t length = 0;
+  };
+  [[nodiscard]] static Result<std::vector<Part>> parts_of(const InputFile& file);
 
   // Writes at the start of an empty file, and holds one block in memory at a time.
   [[nodiscard]] Result<> write(const OutputFile& output) const;

@@ -277,6 +277,15 @@ Result<Pickle> Pickle::read(InputFile file) {
 
 Pickle::Value Pickle::root() const { return {*this, root_}; }
 
+std::vector<Pickle::Payload> Pickle::payloads() const {
+  std::vector<Payload> payloads;
+  for (const Node& node : nodes_) {
+    if (node.type == Type::long_text || node.type == Type::bytes)
+      payloads.push_back({node.data, node.length, node.type == Type::long_text});
+  }
+  return payloads;
+}
+
 std::optional<int64_t> Pickle::Value::integer() const {
   return node().type == Type::integer ? std::optional(static_cast<int64_t>(node().data)) : std::nullopt;
 }

@@ -27,6 +27,14 @@ class Pickle {
   // Values point into their Pickle: use them before it is moved.
   [[nodiscard]] Value root() const;
 
+  // Where its long strings and its bytes stand in the file.
+  struct Payload {
+    uint64_t start = 0;
+    uint64_t length = 0;
+    bool is_text = false;
+  };
+  [[nodiscard]] std::vector<Payload> payloads() const;
+
  private:
   class Parser;
   using Index = uint32_t;

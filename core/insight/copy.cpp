@@ -1,13 +1,10 @@
 #include "insight/copy.hpp"
 
 #include "cache/areas.hpp"
-#include "formats/json.hpp"
-#include "formats/key.hpp"
-#include "formats/serving.hpp"
-#include "formats/triton_build.hpp"
+#include "cache/triton_folder.hpp"
 #include "insight/causes.hpp"
+#include "insight/copy_items.hpp"
 #include "insight/verify.hpp"
-#include "stores/stores.hpp"
 
 namespace kcache {
 namespace {
@@ -17,77 +14,97 @@ bool is_needed_at_start(const Entry& entry) {
   return entry.kind == Kind::probe || (entry.kind == Kind::triton_build && entry.variant == host_module_variant);
 }
 
-// A precompiled header is looked for in one folder only, whatever the cache is.
-bool is_worth_carrying(const Entry& entry) { return entry.kind < Kind::scratch && !is_precompiled_header(entry); }
+// A precompiled header is looked for in one folder only, whatever the cache is. What kcache does not know may be
+// another compiler's cache; outside a folder it has no name that a job would look for.
+bool is_worth_carrying(const Snapshot& cache, const Entry& entry) {
+  if (entry.kind == Kind::other) return cache.root.is_folder();
+  return entry.kind != Kind::scratch && !is_precompiled_header(entry);
+}
 
-std::vector<EntryIndex> entries_to_carry(const Snapshot& cache, const std::optional<std::vector<EntryIndex>>& chosen) {
+std::vector<EntryIndex> entries_to_carry(const Snapshot& cache, const CopyRequest& request) {
+  const auto& chosen = request.chosen;
   const std::vector<EntryIndex> reached = chosen ? cache.reached_from(*chosen) : std::vector<EntryIndex>();
   std::set<std::string_view> scopes;
   for (const EntryIndex index : reached) scopes.insert(link_scope(cache[index].area));
+
+  // The target may lie inside the cache.
+  std::error_code ignored;
+  const std::string target = fs::weakly_canonical(fs::absolute(request.target), ignored)
+                                 .lexically_relative(fs::weakly_canonical(cache.root.path(), ignored));
+  const auto is_in_target = [&](const File& file) {
+    return file.path == target || file.path.starts_with(target + "/");
+  };
+  if (target == ".") throw Error("the target is the cache itself");
+
   std::vector<EntryIndex> entries;
   for (const Entry& entry : cache.entries) {
     const bool is_wanted = !chosen || std::ranges::binary_search(reached, cache.index_of(entry)) ||
                            (is_needed_at_start(entry) && scopes.contains(link_scope(entry.area)));
-    if (is_wanted && is_worth_carrying(entry)) entries.push_back(cache.index_of(entry));
+    if (is_wanted && is_worth_carrying(cache, entry) && !is_in_target(entry.files.front()))
+      entries.push_back(cache.index_of(entry));
   }
   return entries;
 }
 
-// Triton takes a build for absent unless every path in its group is there.
-std::string moved_group(const std::string& text, const fs::path& folder) {
-  Json group = parse_json(text).value_or(Json());
-  if (!member(group, "child_paths").is_object()) return text;
-  for (const auto& [name, path] : group["child_paths"].items()) path = folder / file_name(name);
-  return dump_json(group);
+bool is_pytorchs_place(std::string_view path) {
+  const std::string_view top = path.substr(0, path.find('/'));
+  return top.size() == 2 || is_one_of(top, {"triton", "fxgraph", "aotautograd"});
+}
+
+// A scan follows no link, so it says nothing of what lies behind one.
+std::vector<Finding> links_among(const Snapshot& cache, std::span<const EntryIndex> entries) {
+  if (!cache.root.is_folder()) return {};
+  std::set<std::string_view> folders{""};
+  std::set<std::string_view> files;
+  for (const EntryIndex index : entries) {
+    if (lies_outside(cache[index])) continue;
+    for (const File& file : cache[index].files) {
+      files.insert(file.path);
+      for (std::string_view folder = parent_path(file.path); folders.insert(folder).second;)
+        folder = parent_path(folder);
+    }
+  }
+  std::vector<Finding> findings;
+  std::error_code ignored;
+  for (const std::string_view folder : folders) {
+    for (const std::string& name : names_in(cache.root.path() / folder, SIZE_MAX)) {
+      const std::string path = fs::path(folder) / name;
+      if (files.contains(path) || !fs::is_symlink(cache.root.path() / path, ignored)) continue;
+      const bool is_carried = fs::equivalent(cache.root.path() / path, triton_cache_folder(), ignored);
+      if (!is_carried) findings.push_back({.cause = "link-not-copied", .file = path});
+    }
+  }
+  return findings;
 }
 
 class Copier {
  public:
   Copier(const Snapshot& cache, const CopyRequest& request)
       : cache_(cache),
+        request_(request),
         target_(open_destination(request.target)),
         final_place_(
             fs::absolute(request.final_place.empty() ? request.target : request.final_place).lexically_normal()) {}
 
   CopyResult run(std::vector<EntryIndex> entries, const Monitor& monitor) && {
-    std::set<std::string> damaged;
-    for (const Finding& finding : verify(cache_, entries, {.stop = monitor.stop})) {
-      if (damaged.insert(finding.entry).second) result_.findings.push_back(finding);
+    result_.findings = request_.absent;
+    for (Finding& finding : verify(cache_, entries, {.stop = monitor.stop})) report(std::move(finding));
+    for (Finding& link : links_among(cache_, entries)) {
+      if (!request_.chosen || is_pytorchs_place(link.file)) report(std::move(link));
     }
-    std::ranges::stable_sort(entries, std::greater(), [&](EntryIndex index) { return cache_[index].kind; });
 
-    std::vector<Parcel> parcels;
-    std::vector<std::pair<EntryIndex, uint64_t>> packed;
+    std::ranges::stable_sort(entries, std::greater(), [&](EntryIndex index) { return cache_[index].kind; });
     for (const EntryIndex index : entries) {
-      const Entry& entry = cache_[index];
-      const bool is_sound = entry.state <= State::unbuilt && !damaged.contains(entry.id);
-      const std::vector<const File*> files = is_sound ? files_to_carry(entry) : std::vector<const File*>();
-      if (is_sound) note_loss(entry, files);
-      // vLLM does not start when its index names a graph that is not there. The unit comes after its members.
-      if (!is_sound && entry.unit && entry.kind <= Kind::graph) damaged.insert(cache_[*entry.unit].id);
-      if (files.empty()) {
-        result_.left_out.push_back(index);
-        continue;
-      }
-      Parcel& parcel = parcels.emplace_back(Parcel{.is_one_directory = entry.kind == Kind::triton_build});
-      packed.emplace_back(index, 0);
-      for (const File* file : files) {
-        parcel.items.push_back({final_path(entry, *file), [this, &entry, file] { return content(entry, *file); }});
-        packed.back().second += file->status.bytes;
-      }
+      monitor.throw_if_stopped();
+      if (!pack(cache_[index])) result_.left_out.push_back(index);
     }
+    result_.is_whole = result_.findings.empty();
+    send(monitor);
 
     for (const Entry& entry : cache_.entries) {
       if (entry.kind == Kind::other && !cache_.root.is_folder())
         ++losses_["Dynamo's profiles and precompiled functions stay behind."];
     }
-
-    const std::vector<bool> is_new = target_->receive(parcels, monitor);
-    for (size_t i = 0; i < packed.size(); ++i) {
-      (is_new[i] ? result_.copied : result_.present).push_back(packed[i].first);
-      result_.bytes += is_new[i] ? packed[i].second : 0;
-    }
-    for (auto* list : {&result_.copied, &result_.present, &result_.left_out}) std::ranges::sort(*list);
     for (const auto& [loss, count] : losses_)
       result_.findings.push_back(
           {.cause = "not-carried", .message = fmt::format("{}: {}", format_count(count, "entry", "entries"), loss)});
@@ -96,6 +113,102 @@ class Copier {
   }
 
  private:
+  void report(Finding finding) {
+    if (finding.entry.empty() || at_fault_.insert(finding.entry).second) result_.findings.push_back(std::move(finding));
+  }
+
+  // What an entry uses has been packed or left out before it.
+  bool pack(const Entry& entry) {
+    if (entry.state == State::building && (!entry.used_by.empty() || request_.chosen))
+      report({.cause = "copy-too-early", .entry = entry.id});
+    const bool is_sound = entry.state <= State::unbuilt && !at_fault_.contains(entry.id);
+    const bool lacks_part = lacks_irreplaceable_part(entry);
+    if (is_sound && !lacks_part) {
+      const std::vector<const File*> files = files_to_carry(entry);
+      note_loss(entry, files);
+      if (!files.empty() && add_parcels(entry, files)) return true;
+      if (files.empty() && !is_loaded_binary(entry)) return false;
+    }
+    if (is_sound && lacks_part && entry.kind == Kind::graph)
+      ++losses_["a graph stays behind with the GPU binary that its C++ wrapper loads, and is compiled again."];
+    if (lacks_part || is_loaded_binary(entry) || (entry.unit && entry.kind <= Kind::graph))
+      irreplaceable_.insert(cache_.index_of(entry));
+    return false;
+  }
+
+  // vLLM does not start when its index names a graph that is not there, nor a C++ wrapper without its GPU binary.
+  [[nodiscard]] bool lacks_irreplaceable_part(const Entry& entry) const {
+    const auto is_lost = [&](EntryIndex index) { return irreplaceable_.contains(index); };
+    if (entry.kind == Kind::autotune || entry.kind == Kind::aoti) return false;
+    return std::ranges::any_of(entry.uses, is_lost);
+  }
+
+  bool add_parcels(const Entry& entry, std::span<const File* const> files) {
+    for (const std::string& folder : folders_there(entry)) {
+      Parcel parcel{.is_one_directory = entry.kind == Kind::triton_build};
+      uint64_t bytes = 0;
+      for (const File* file : files) {
+        const std::string path = folder.empty() ? path_there(entry, *file) : folder + std::string(file->name());
+        Result<Parcel::Item> item = item_to_copy(cache_, entry, *file, path, final_place_);
+        if (!item) {
+          const char* cause = item.error().code() == ENOENT ? "copy-too-early" : "cache-not-readable";
+          report({.cause = cause, .message = item.error().what(), .entry = entry.id, .file = file->path});
+          return false;
+        }
+        parcel.items.push_back(*std::move(item));
+        bytes += file->status.bytes;
+      }
+      // A build that lies both in the cache and outside goes once.
+      const bool is_twin = parcel.is_one_directory && !builds_.emplace(parent_path(parcel.items.front().path)).second;
+      if (is_twin) continue;
+      parcels_.push_back(std::move(parcel));
+      packed_.emplace_back(cache_.index_of(entry), bytes);
+    }
+    return true;
+  }
+
+  // A build from outside goes where a job looks without TRITON_CACHE_DIR: into a folder for each GPU. Any other entry
+  // keeps its paths, for which an empty folder stands.
+  [[nodiscard]] Strings folders_there(const Entry& entry) {
+    if (!lies_outside(entry)) return {""};
+    const std::vector<const Entry*> kernels = cache_.users(entry, Kind::triton);
+    if (!kernels.empty()) return folders_of_build(entry, places_of(kernels));
+    if (all_places_.empty()) {
+      const auto address = [](const Entry& each) { return &each; };
+      all_places_ = places_of({std::from_range, cache_.entries | std::views::transform(address)});
+    }
+    return folders_of_build(entry, all_places_);
+  }
+
+  [[nodiscard]] std::set<std::string> places_of(const std::vector<const Entry*>& kernels) const {
+    std::set<std::string> places;
+    for (const Entry* kernel : kernels) {
+      const File* module = kernel->kind == Kind::triton ? kernel->file_ending(".py") : nullptr;
+      if (!module) continue;
+      const bool is_sglangs = kernel->area == "inductor/";
+      places.insert(is_sglangs ? "triton" : fmt::format("triton/{}", device_of_kernel(cache_.text_of(*module))));
+    }
+    if (places.empty()) places.insert("triton/0");
+    return places;
+  }
+
+  [[nodiscard]] static Strings folders_of_build(const Entry& build, const std::set<std::string>& places) {
+    Strings folders;
+    for (const std::string& place : places) folders.push_back(fmt::format("{}/{}/", place, build.key));
+    return folders;
+  }
+
+  void send(const Monitor& monitor) {
+    const std::vector<bool> is_new = target_->receive(parcels_, monitor);
+    for (size_t i = 0; i < packed_.size(); ++i) {
+      const auto [index, bytes] = packed_[i];
+      (is_new[i] ? result_.copied : result_.present).push_back(index);
+      if (is_new[i]) result_.bytes += bytes;
+    }
+    for (auto* list : {&result_.copied, &result_.present, &result_.left_out}) put_in_order(*list);
+    std::erase_if(result_.present, [&](EntryIndex index) { return std::ranges::binary_search(result_.copied, index); });
+  }
+
   [[nodiscard]] bool is_to_folder() const { return target_->sort() == Store::Sort::folder; }
 
   // The source first, and last what says that the entry is complete. Of a graph's variants, the newest is last.
@@ -103,6 +216,7 @@ class Copier {
     // Only a server knows under which key a tuning result of a server belongs.
     const bool is_servers_own = cache_.root.sort() == Store::Sort::server && entry.kind == Kind::autotune;
     std::vector<const File*> files;
+    if (entry.kind == Kind::other && !is_to_folder()) return files;
     for (const File& file : entry.files) {
       const bool is_by_product = is_lock(file) || file.path.ends_with(".pyc") || file.path.contains("_CxxBuild/");
       const bool fits =
@@ -119,29 +233,6 @@ class Copier {
     return is_to_folder() ? file.path : file.path.substr(entry.area.size());
   }
 
-  // In a folder a pickle is named for its content, which a server's listing does not tell.
-  [[nodiscard]] std::string final_path(const Entry& entry, const File& file) const {
-    if (!is_to_folder() || cache_.root.sort() != Store::Sort::server) return path_there(entry, file);
-    return fmt::format("{}/{}", parent_path(file.path), pickle_name(must(cache_.root.open_file(file.path))));
-  }
-
-  // Other absolute paths stay: those in a wrapper or a pickle are part of its key, and PyTorch does not follow them.
-  [[nodiscard]] Result<InputFile> content(const Entry& entry, const File& file) const {
-    const auto rewritten = [&](auto rewrite) {
-      return cache_.root.read(file.path).transform(rewrite).transform(InputFile::holding);
-    };
-    if (entry.kind == Kind::triton_build && triton_file_role(file.name()) == TritonFile::group)
-      return rewritten(
-          [&](const std::string& text) { return moved_group(text, final_place_ / parent_path(file.path)); });
-    if (entry.kind == Kind::serving && file.name() == serving_factors_file)
-      return rewritten([](const std::string& text) { return factors_without_secrets(text).value_or("{}"); });
-    if (entry.kind == Kind::serving && is_serving_index(file.name()) && file.path.ends_with(".py"))
-      return rewritten([&](const std::string& text) {
-        return moved_index(text, (final_place_ / entry.area / "").parent_path().native());
-      });
-    return cache_.root.open_file(file.path);
-  }
-
   // Wrappers and Triton's modules are no loss, since a graph holds their text.
   void note_loss(const Entry& entry, std::span<const File* const> carried) {
     const auto note = [&](std::string_view loss) { ++losses_[std::string(loss)]; };
@@ -151,6 +242,9 @@ class Copier {
         note(
             "this PyTorch keys C++ kernels by the cache's path, so they are compiled again unless the copy is used at "
             "the same one.");
+      if (is_loaded_binary(entry) && !entry.used_by.empty() && final_place_ != cache_.root.path())
+        note(fmt::format("a C++ wrapper loads these GPU binaries from {}, so use the copy at that path.",
+                         cache_.root.path().native()));
       if (entry.kind == Kind::autotune && carried.empty())
         note("a server's tuning results have no name in a folder, so kernels are tuned again.");
       return;
@@ -164,6 +258,7 @@ class Copier {
           target));
     if (entry.kind == Kind::aoti || entry.kind == Kind::serving)
       note(fmt::format("{} holds no ahead-of-time build, and none of vLLM's or SGLang's own files.", target));
+    if (entry.kind == Kind::other) note(fmt::format("{} holds no file that kcache does not know.", target));
     if (carried.empty() && entry.file_ending(".best_config"))
       note(fmt::format("{} cannot take these tuning results, so kernels are tuned again.", target));
     if (is_to_server && carried.size() > 1)
@@ -171,8 +266,16 @@ class Copier {
   }
 
   const Snapshot& cache_;
+  const CopyRequest& request_;
   std::unique_ptr<Destination> target_;
   fs::path final_place_;
+
+  std::set<std::string> at_fault_;      // By id.
+  std::set<EntryIndex> irreplaceable_;  // Left out, and PyTorch would not make them again.
+  std::set<std::string> all_places_;    // Of the builds of any kernel.
+  std::set<std::string> builds_;        // The folders that parcels go to.
+  std::vector<Parcel> parcels_;
+  std::vector<std::pair<EntryIndex, uint64_t>> packed_;  // The entry and the size of each parcel.
   std::map<std::string, size_t> losses_;
   CopyResult result_;
 };
@@ -182,8 +285,12 @@ class Copier {
 CopyResult copy_entries(const Snapshot& cache, const CopyRequest& request, const Monitor& monitor) {
   if (cache.root.sort() == Store::Sort::package)
     throw Error("a package has all that it needs: ship the .pt2 file as it is");
-  const std::vector<EntryIndex> entries = entries_to_carry(cache, request.chosen);
-  if (entries.empty()) throw Error::format("there is nothing to copy in {}", cache.root.path().native());
+  const std::vector<EntryIndex> entries = entries_to_carry(cache, request);
+  const bool is_cache =
+      std::ranges::any_of(cache.entries, [](const Entry& entry) { return entry.kind < Kind::scratch; });
+  const bool has_cause = !request.absent.empty() || !cache.findings.empty();
+  if ((entries.empty() || !is_cache) && !has_cause)
+    throw Error::format("there is nothing to copy in {}", cache.root.path().native());
   return Copier(cache, request).run(entries, monitor);
 }
 

@@ -9,6 +9,7 @@ struct CopyRequest {
   fs::path target;
   std::optional<std::vector<EntryIndex>> chosen;  // Nothing: all.
   fs::path final_place;                           // Where a folder will be when it is used, if not at `target`.
+  std::vector<Finding> absent;                    // What was asked for, and is not in the cache.
 };
 
 struct CopyResult {
@@ -16,7 +17,8 @@ struct CopyResult {
   std::vector<EntryIndex> present;   // The target had them already.
   std::vector<EntryIndex> left_out;  // Damaged, unfinished, or of no use there.
   uint64_t bytes = 0;                // Of `copied`.
-  std::vector<Finding> findings;     // What will be compiled again.
+  std::vector<Finding> findings;     // What should have been carried and was not; then what the target cannot hold.
+  bool is_whole = true;              // There is none of the first.
 };
 
 // With all that the chosen entries need, ISA probes and Triton's host modules included. What is used goes before its

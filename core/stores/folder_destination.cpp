@@ -4,6 +4,24 @@
 namespace kcache {
 namespace {
 
+bool have_same_bytes(const InputFile& one, const InputFile& other) {
+  if (one.size() != other.size()) return false;
+  bool is_same = true;
+  uint64_t offset = 0;
+  const auto compare = [&](std::string_view block) {
+    is_same = is_same && other.read(offset, block.size()) == block;
+    offset += block.size();
+  };
+  return one.read_blocks(0, compare) && is_same;
+}
+
+// Others may read it, though it is meant for its owner alone.
+bool is_too_open(const fs::path& file, mode_t mode) {
+  constexpr mode_t others = S_IRWXG | S_IRWXO;
+  struct stat status{};
+  return (mode & others) == 0 && lstat(file.c_str(), &status) == 0 && (status.st_mode & others) != 0;
+}
+
 class FolderDestination : public Destination {
  public:
   explicit FolderDestination(const fs::path& path) : root_(must(make_folder(path))) {}
@@ -28,18 +46,29 @@ class FolderDestination : public Destination {
     return must(Directory::open(root_, path, Directory::IfMissing::create));
   }
 
-  static bool put(const Directory& directory, const Parcel::Item& item) {
-    const std::string name(file_name(item.path));
-    if (directory.status(name)) return false;
+  [[nodiscard]] bool has_already(const Parcel::Item& item, const InputFile& content) const {
+    Result<InputFile> there = root_.open_file(item.path);
+    if (!there) return false;
+    return have_same_bytes(*there, content) || (!item.is_named_for_content && item.may_stay(*std::move(there)));
+  }
+
+  static void write(const Directory& directory, const Parcel::Item& item, const InputFile& content) {
+    const auto fill = [&](const OutputFile& output) { return output.copy(content); };
+    must(directory.write(std::string(file_name(item.path)), fill, item.mode));
+  }
+
+  [[nodiscard]] bool put(const Parcel::Item& item) const {
+    const Directory folder = directory(parent_path(item.path));
     const InputFile content = must(item.open());
-    const mode_t mode = name.ends_with(".so") || name.ends_with(".exe") ? 0777 : 0666;
-    must(directory.write(name, [&](const OutputFile& output) { return output.copy(content); }, mode));
-    return true;
+    const bool is_new = !has_already(item, content) || is_too_open(folder / file_name(item.path), item.mode);
+    if (is_new) write(folder, item, content);
+    if (!item.superseded.empty()) must(folder.remove(std::string(file_name(item.superseded))));
+    return is_new;
   }
 
   [[nodiscard]] bool put_files(const Parcel& parcel) const {
     bool is_new = false;
-    for (const Parcel::Item& item : parcel.items) is_new |= put(directory(parent_path(item.path)), item);
+    for (const Parcel::Item& item : parcel.items) is_new |= put(item);
     return is_new;
   }
 
@@ -49,7 +78,7 @@ class FolderDestination : public Destination {
     const Directory stage = directory((fs::path(parent_path(folder)) / passing).native());
     std::error_code ignored;
     try {
-      for (const Parcel::Item& item : parcel.items) put(stage, item);
+      for (const Parcel::Item& item : parcel.items) write(stage, item, must(item.open()));
     } catch (const Error&) {
       fs::remove_all(parent / passing, ignored);
       throw;

@@ -116,13 +116,9 @@ class MegaCacheDestination : public Destination {
     std::vector<bool> is_new;
     for (const Parcel& parcel : parcels) {
       monitor.throw_if_stopped();
-      const size_t before = archive_.members.size();
-      for (const Parcel::Item& item : parcel.items) {
-        Artifact artifact = artifact_at(item.path).value_or(Artifact());
-        artifact.open = item.open;
-        archive_.members.emplace(unpacked_path(artifact), artifact);
-      }
-      is_new.push_back(archive_.members.size() > before);
+      bool has_changed = false;
+      for (const Parcel::Item& item : parcel.items) has_changed |= put(item);
+      is_new.push_back(has_changed);
       monitor.progress(is_new.size(), parcels.size());
     }
     if (std::ranges::contains(is_new, true) || !is_file(path_) || archive_.shadowed() > 0) archive_.write(path_);
@@ -130,6 +126,17 @@ class MegaCacheDestination : public Destination {
   }
 
  private:
+  bool put(const Parcel::Item& item) {
+    Artifact artifact = artifact_at(item.path).value_or(Artifact());
+    artifact.open = item.open;
+    const std::string path = unpacked_path(artifact);
+    const bool had_secrets = archive_.members.erase(item.superseded) > 0;
+    const auto there = archive_.members.find(path);
+    if (there != archive_.members.end() && item.may_stay(must(there->second.open()))) return had_secrets;
+    archive_.members.insert_or_assign(path, std::move(artifact));
+    return true;
+  }
+
   fs::path path_;
   OpenArchive archive_;
 };

@@ -41,6 +41,13 @@ std::string key_of_path(std::string_view path) {
   return std::string(text_after(path, "other/"));
 }
 
+Result<InputFile> file_of_value(std::string_view path, std::string value) {
+  if (!is_pickle_path(path)) return InputFile::holding(std::move(value));
+  return parse_json(value)
+      .and_then([](const Json& json) { return from_base64(text_member(json, "data")); })
+      .transform(InputFile::holding);
+}
+
 class ServerStore : public Store {
  public:
   explicit ServerStore(const RedisAddress& address) : Store(Sort::server, address.label), address_(address) {
@@ -58,10 +65,7 @@ class ServerStore : public Store {
     RedisReply value =
         with_connection([&](RedisConnection& server) { return server.call({"GET", key_of_path(path)}); });
     if (!value.text) return std::unexpected(Error("the server no longer has " + path, ENOENT));
-    if (!is_pickle_path(path)) return InputFile::holding(*std::move(value.text));
-    return parse_json(*value.text)
-        .and_then([](const Json& json) { return from_base64(text_member(json, "data")); })
-        .transform(InputFile::holding);
+    return file_of_value(path, *std::move(value.text));
   }
 
   void walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const override {
@@ -159,7 +163,8 @@ class ServerDestination : public Destination {
       std::vector<RedisReply> answers = server_.pipeline(questions);
       for (const auto [parcel, answer] : std::views::zip(batch, answers)) {
         monitor.throw_if_stopped();
-        is_new.push_back(server_.checked(std::move(answer), "EXISTS").number == 0);
+        const bool is_there = server_.checked(std::move(answer), "EXISTS").number != 0;
+        is_new.push_back(!is_there || !may_stay(parcel.items.back()));
         if (is_new.back()) queue(parcel.items.back());
         monitor.progress(is_new.size(), parcels.size());
       }
@@ -169,6 +174,12 @@ class ServerDestination : public Destination {
   }
 
  private:
+  bool may_stay(const Parcel::Item& item) {
+    RedisReply value = server_.call({"GET", key_of_path(item.path)});
+    Result<InputFile> there = file_of_value(item.path, std::move(value.text).value_or(""));
+    return there && item.may_stay(*std::move(there));
+  }
+
   void queue(const Parcel::Item& item) {
     std::string value = must(item.open().and_then(&InputFile::read_all));
     if (is_pickle_path(item.path)) {
@@ -178,7 +189,7 @@ class ServerDestination : public Destination {
                          {"time_taken_ms", static_cast<int64_t>(time.value_or(Seconds(0)).count() * 1000)}});
     }
     queued_bytes_ += value.size();
-    queued_.push_back({"SET", key_of_path(item.path), std::move(value), "NX"});
+    queued_.push_back({"SET", key_of_path(item.path), std::move(value)});
     if (queued_bytes_ > bytes_per_batch) flush();
   }
 

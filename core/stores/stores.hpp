@@ -22,6 +22,11 @@ struct Parcel {
   struct Item {
     std::string path;  // As in a folder.
     std::function<Result<InputFile>()> open;
+    // Of a file that is there under the same name with other content. If not, it is replaced.
+    std::function<bool(InputFile)> may_stay;
+    bool is_named_for_content = false;  // Then other content under its name is damaged, whatever it looks like.
+    std::string superseded;  // The path of the same file with its secrets, which an earlier copy may have left.
+    mode_t mode = 0666;
   };
 
   std::vector<Item> items;
@@ -38,8 +43,8 @@ class Destination {
   [[nodiscard]] virtual Store::Sort sort() const = 0;
   [[nodiscard]] virtual bool can_hold(std::string_view path) const = 0;
 
-  // Leaves alone what is there already, and says of each parcel whether anything in it was new. Nothing appears half
-  // written, so after an error or a kill the same call carries on.
+  // Leaves alone what is there already and sound, and says of each parcel whether anything in it was new. Nothing
+  // appears half written, so after an error or a kill the same call carries on.
   virtual std::vector<bool> receive(std::span<const Parcel> parcels, const Monitor& monitor) = 0;
 };
 

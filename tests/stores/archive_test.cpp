@@ -175,7 +175,7 @@ TEST_CASE("copy takes what an entry needs, moves Triton's paths, and carries on 
     CHECK(parent_path(path.get<std::string>()) == fmt::format("/opt/cache/{}", parent_path(group.path)));
 
   fs::remove(there->path_of(group));
-  const Json second = work.json({"copy", work / "to", graph});
+  const Json second = work.json({"copy", work / "to", graph, "--used-at", "/opt/cache"});
   CHECK(second["copied"] == Json{build.id});
   CHECK(second["present"].size() + 1 == first["copied"].size());
 }

@@ -72,6 +72,28 @@ TEST_CASE("SGLang's newer layout links its two top folders, and stats finds it")
   CHECK(each(work.json({"stats"})["other_caches"], "path").contains(root));
 }
 
+TEST_CASE("rebuild has Triton write where SGLang reads") {
+  const Workspace work;
+  const auto [folder, inductor, triton] = GENERATE(table<std::string, std::string, std::string>({
+      {"", "inductor", "triton"},
+      {"torch_compile_cache/0a1b2c3d4e/rank_0_0/backbone/", "inductor_cache", "triton_cache"},
+  }));
+  add_caches(work.root() / folder, inductor.c_str(), triton.c_str());
+  fs::remove_all(work.root() / folder / triton);
+  const fs::path python = write_script(work / "python", "echo \"$TRITON_CACHE_DIR\" > \"$HOME/written\"; exit 1");
+  work.json({"rebuild", work.entry(Kind::triton, "", State::unbuilt).id, "--python", python}, 1);
+  CHECK(trim(must(read_file(work / "home/written"))) == (work.root() / folder / triton).native());
+}
+
+TEST_CASE("a factor that is not known to be harmless stays out of a copy, whatever its name") {
+  const Workspace work;
+  add_vllm_rank(rank_folder(work, older_hash), {{"S3_LOGIN", "hunter2"}, {"VLLM_ATTENTION_BACKEND", "FLASH_ATTN"}});
+  work.json({"copy", work / "to"});
+  const fs::path own = work / "to/torch_compile_cache" / older_hash / "rank_0_0/backbone";
+  CHECK_THAT(must(read_file(own / "cache_key_factors.json")),
+             ContainsSubstring("FLASH_ATTN") && !ContainsSubstring("hunter"));
+}
+
 TEST_CASE("why names the factor that changed between hash directories, and never a secret") {
   const Workspace work;
   const bool is_secret = GENERATE(false, true);

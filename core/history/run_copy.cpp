@@ -1,0 +1,52 @@
+#include "history/run_copy.hpp"
+
+#include <algorithm>
+
+namespace kcache {
+namespace {
+
+// An autograd record that missed is saved only once its backward has run, which it need not.
+Strings keys_of_results(const Snapshot& cache, const TracedCompile& compile) {
+  Strings keys;
+  for (const CacheLookup& lookup : compile.lookups) {
+    const bool is_saved = lookup.outcome == CacheLookup::Outcome::miss && lookup.layer == CacheLookup::Layer::graph;
+    if (!lookup.key.empty() && (is_saved || lookup.outcome == CacheLookup::Outcome::hit)) keys.push_back(lookup.key);
+  }
+  return keys.empty() && cache.root.is_folder() ? compile.wrapper_keys : keys;
+}
+
+}  // namespace
+
+std::vector<EntryIndex> entries_to_ship(const Snapshot& cache, const Run& run) {
+  std::vector<EntryIndex> entries = touched_entries(cache, run);
+  std::vector<EntryIndex> more;
+  for (const EntryIndex index : entries) {
+    if (const auto unit = cache[index].unit) more.push_back(*unit);
+  }
+  for (const Entry& entry : cache.entries) {
+    if (entry.kind == Kind::other) more.push_back(cache.index_of(entry));
+  }
+  entries.append_range(more);
+  put_in_order(entries);
+  return entries;
+}
+
+std::vector<Finding> absent_from(const Snapshot& cache, const Run& run) {
+  std::vector<Finding> findings = run.findings;
+  std::set<std::string> reported;
+  for (const auto [trace, compile] : run.compiles()) {
+    if (compile->has_failed()) continue;
+    const Strings keys = keys_of_results(cache, *compile);
+    const auto absent = std::ranges::find_if(keys, [&](const std::string& key) { return !entry_with_key(cache, key); });
+    if (absent == keys.end() || !reported.insert(*absent).second) continue;
+    findings.push_back({.cause = "run-not-in-cache",
+                        .message = fmt::format("The run compiled {} as {:.10}, which is not in this cache.",
+                                               compile_name(*compile), *absent)});
+  }
+  const auto is_cached_work = [&](EntryIndex index) { return cache[index].kind < Kind::journal; };
+  if (findings.empty() && std::ranges::none_of(touched_entries(cache, run), is_cached_work))
+    findings.push_back({.cause = "run-not-in-cache", .message = "The run used nothing that is in this cache."});
+  return findings;
+}
+
+}  // namespace kcache
