@@ -221,7 +221,7 @@ class Pickle::Parser {
 
   void nest(Node& parent, Index child) const {
     parent.depth = std::max<uint16_t>(parent.depth, pickle_.nodes_[child].depth + 1);
-    if (parent.depth > max_depth) throw Error(fmt::format("it nests deeper than {}", max_depth), EFBIG);
+    if (parent.depth > max_depth) throw Error::format("it nests deeper than {}", max_depth);
   }
 
   // Moves the stack from `from` upward into a container.
