@@ -112,6 +112,13 @@ bool PostGradGraph::is_only_calls(const Frame& line) const {
   return has_call;
 }
 
+bool PostGradGraph::is_only_fallbacks(const Frame& line) const {
+  const auto is_library_call_of_line = [&](const Node& node) {
+    return node.line && lines_[*node.line].same_place(line) && is_library_call(node.operation);
+  };
+  return is_only_calls(line) && std::ranges::none_of(nodes_, is_library_call_of_line);
+}
+
 std::vector<Frame> PostGradGraph::guess_lines(std::string_view kernel_name, const Frame& anchor) const {
   const std::string padded = std::string(kernel_name) + "_";
   const auto is_named = [&](std::string_view word) {

@@ -32,6 +32,9 @@ class PostGradGraph {
   // Whether all that a line computes is called by the wrapper itself.
   [[nodiscard]] bool is_only_calls(const Frame& line) const;
 
+  // The same, where none of those is a matrix product, a convolution or an attention.
+  [[nodiscard]] bool is_only_fallbacks(const Frame& line) const;
+
   // For a kernel that does not list its nodes: the lines that the data flow connects to `anchor`, without passing a
   // call, and whose operations are in the kernel's name. An anchor that is only a call leads to its inputs.
   [[nodiscard]] std::vector<Frame> guess_lines(std::string_view kernel_name, const Frame& anchor) const;

@@ -56,10 +56,12 @@ void drop_calls(MappedKernel& kernel, const PostGradGraph& graph) {
   if (std::ranges::all_of(kernel.lines, is_call)) return;
   std::erase_if(kernel.lines, is_call);
 
-  // The callers still hold where the kernel's last line is in the call's function.
+  // A stack that ends in a fallback moves to the kernel's last line, and keeps its callers where that line is in the
+  // same function. One that ends in a library call stays as PyTorch stored it.
+  const auto is_fallback = [&](const Frame& frame) { return graph.is_only_fallbacks(frame); };
   const Frame& last = kernel.lines.back().frame;
   for (Stack& stack : kernel.stacks) {
-    const auto call = std::ranges::find_if(stack, [&](const Frame& frame) { return graph.is_only_calls(frame); });
+    const auto call = std::ranges::find_if(stack, is_fallback);
     if (call == stack.end()) continue;
     const auto in_function = [&](const Frame& frame) {
       return frame.file == last.file && frame.function == last.function;
