@@ -1,5 +1,6 @@
 #include "probes/check.hpp"
 #include "stores/redis.hpp"
+#include "sys/passwords.hpp"
 
 namespace kcache {
 
@@ -22,7 +23,9 @@ CheckResult check_remote_cache(const CheckContext& context) {
   }
   const ScriptResult result = context.python.run("remote_cache", {}, context.options);
   if (!result.answer)
-    return failed({.cause = "remote-cache-unreachable", .form = "error", .arguments = {{"error", result.error()}}});
+    return failed({.cause = "remote-cache-unreachable",
+                   .form = "error",
+                   .arguments = {{"error", without_passwords_of(*url, result.error())}}});
   if (member(*result.answer, "has_client") != true)
     return failed({.cause = "redis-client-missing", .arguments = {{"server", server}}});
   if (member(*result.answer, "is_reached") != true)

@@ -46,13 +46,16 @@ void add_json(Json& json, const Snapshot& cache, const Plan& plan) {
   for (const char* list : {"removed", "trimmed", "restored"}) std::ranges::sort(json[list].get_ref<Json::array_t&>());
   json["freed_bytes"] = json["freed_bytes"].get<uint64_t>() + plan.freed_bytes();
   json["compile_seconds"] = json["compile_seconds"].get<double>() + cost_of(cache, plan).count();
+  json["removed_folders"] = json["removed_folders"].get<size_t>() + plan.folders.size();
+  for (const File* file : plan.obstacles)
+    json["obstacles"].push_back({{"file", file->path}, {"bytes", file->status.bytes}});
   json["meets_limits"] = json["meets_limits"].get<bool>() && plan.meets_limits;
 }
 
 struct Report {
   Json json{{"removed", Json::array()}, {"trimmed", Json::array()}, {"restored", Json::array()},
             {"skipped", Json::array()}, {"freed_bytes", 0},         {"compile_seconds", 0.0},
-            {"meets_limits", true}};
+            {"meets_limits", true},     {"removed_folders", 0},     {"obstacles", Json::array()}};
   app::Page page;
   bool is_complete = true;  // Every step was carried out.
   bool has_error = false;
@@ -66,7 +69,7 @@ Report carry_out(const Context& context, std::span<const Change> changes, const 
   };
   app::Page preview;
   for (const Change& change : changes) add_page(preview, change, app::plan_page(*change.cache, change.plan));
-  const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.steps.empty(); });
+  const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.is_empty(); });
 
   Report report;
   report.json["dry_run"] = consent.is_dry_run;
@@ -152,7 +155,6 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
     context.answer({{"findings", findings_json(findings)}}, app::verify_page(cache, findings));
     return findings.empty() ? Exit::done : Exit::at_fault;
   }
-
   if (!context.wants_json()) {
     print(app::verify_page(cache, findings, app::Repair::follows));
     write("\n");
@@ -160,7 +162,7 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
   }
   Report report = carry_out(context, changes, arguments.consent);
   report.json["findings"] = findings_json(findings);
-  const bool is_sound_now = report.is_complete && std::ranges::all_of(findings, is_damage);
+  const bool is_sound_now = report.is_complete && std::ranges::all_of(findings, is_repairable);
   const Exit status = answer(context, std::move(report));
   return status == Exit::done && !is_sound_now ? Exit::at_fault : status;
 }
@@ -185,12 +187,9 @@ Exit prune_command(Context& context, const PruneArguments& arguments) {
   std::vector<Change> changes{{&cache, plan_prune(cache, policy, Usage::of(cache.root))}};
   const SnapshotPtr outside = policy.precompiled_headers ? scan_outside_headers(cache) : nullptr;
   if (outside) {
-    // Every job of this user's takes its header from there, whichever cache it has.
     const PrunePolicy only_headers{
         .precompiled_headers = true, .min_age = policy.min_age, .only = headers_of(*outside)};
-    Usage usage = Usage::of(outside->root);
-    usage.has_running_job = usage.has_pytorch_process;
-    changes.push_back({outside.get(), plan_prune(*outside, only_headers, usage)});
+    changes.push_back({outside.get(), plan_prune(*outside, only_headers, Usage::of(outside->root))});
   }
   return answer(context, carry_out(context, changes, arguments.consent));
 }

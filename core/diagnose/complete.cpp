@@ -2,6 +2,7 @@
 
 #include "diagnose/explain.hpp"
 #include "findings/catalogue.hpp"
+#include "formats/triton_build.hpp"
 
 namespace kcache {
 namespace {
@@ -30,6 +31,10 @@ void take_cause_from_log(Finding& finding) {
 void complete_findings(std::span<Finding> findings, const fs::path& cache) {
   for (Finding& finding : findings) {
     if (!cache.empty()) finding.arguments["cache"] = cache;
+    // A build under $TRITON_CACHE_DIR is repaired by naming that folder.
+    const std::string_view build = parent_path(finding.file);
+    if (build.starts_with('/') && is_triton_build_name(file_name(build)))
+      finding.arguments["cache"] = parent_path(build);
     if (!finding.log.empty()) take_cause_from_log(finding);
   }
 }

@@ -39,6 +39,9 @@ class GraphFile {
   // The function that was compiled, with a line inside it.
   [[nodiscard]] std::optional<Frame> origin() const;
 
+  // Those of its wrapper. A hit writes none of them again.
+  [[nodiscard]] Strings loaded_binaries() const;
+
   // The Triton builds of which the graph holds a copy.
   [[nodiscard]] Strings bundled_builds() const;
   [[nodiscard]] Values bundled_files(std::string_view build) const;  // Names and contents.
@@ -55,12 +58,12 @@ class GraphFile {
 
   [[nodiscard]] Strings key_lines() const;  // All of them, for a KeyPartPool.
 
-  // A script that compiles the graph again. It may hold environment variables, so it is never shown.
-  [[nodiscard]] std::string runnable_script() const { return text("runnable_graph_str"); }
+  // A script that compiles the graph again, without the values of the environment that it was compiled in.
+  [[nodiscard]] std::string runnable_script() const;
 
   // Empty before 2.8, and from 2.14 on unless the compile was traced.
   [[nodiscard]] std::string pytorch_version() const {
-    return std::string(text_between(runnable_script(), "# torch version: ", "\n"));
+    return std::string(text_between(text("runnable_graph_str"), "# torch version: ", "\n"));
   }
 
  private:
@@ -73,7 +76,8 @@ class GraphFile {
 };
 
 struct AutogradFile {
-  Strings keys;  // Of its graphs, forward first; of their wrappers, where it holds the graphs itself.
+  Strings keys;             // Of its graphs, forward first; of their wrappers, where it holds the graphs itself.
+  Strings loaded_binaries;  // Of the graphs that it holds itself.
   std::optional<Seconds> compile_time;  // Includes that of its graphs.
 
   [[nodiscard]] static Result<AutogradFile> read(InputFile file);

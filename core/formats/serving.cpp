@@ -2,18 +2,27 @@
 
 #include <re2/re2.h>
 
+#include <algorithm>
+
+#include "sys/file.hpp"
 #include "sys/hash.hpp"
 #include "sys/json.hpp"
 
 namespace kcache {
 namespace {
 
+// Only what is known to be harmless is not: whatever is no text, a hash, a path that exists, or a choice among words.
 bool is_secret_factor(const std::string& name, const Json& value) {
-  static const RE2 by_name(
-      R"((?i)(?:^|[^a-z])(?:(?:api|access)?key|token|secret|passw(?:or)?d|credentials?|auth)(?:[^a-z]|$))");
-  static const RE2 by_value(R"((?i)://[^/\s]*@|(?:key|token|secret|passw(?:or)?d|sig|signature)\\?"?[=:])");
-  const bool is_set = !value.is_null() && !value.is_boolean() && value != Json("");
-  return is_set && (RE2::PartialMatch(name, by_name) || RE2::PartialMatch(dump_json(value), by_value));
+  static const RE2 choice_name(
+      R"((?i).*(?:hash|_(?:backend|device|method|dtype|type|mode|level|version|strategy|layout))\]?)");
+  static const RE2 choice(R"([\w.+-]*)");
+  if (value.is_structured())
+    return std::ranges::any_of(value, [&](const Json& item) { return is_secret_factor(name, item); });
+  if (!value.is_string()) return false;
+  const auto& text = value.get_ref<const std::string&>();
+  if (is_one_of(text, {"", "0", "1", "auto", "true", "false"})) return false;
+  if (text.starts_with('/') && (is_file(text) || is_folder(text))) return false;
+  return !RE2::FullMatch(name, choice_name) || !RE2::FullMatch(text, choice);
 }
 
 // Visits the members of "env" and the like, and those beside them.
@@ -81,6 +90,41 @@ Strings indexed_artifacts(std::string_view index) {
   absl::string_view rest(index);
   for (std::string path; RE2::FindAndConsume(&rest, artifact, &path);) paths.push_back(path);
   return paths;
+}
+
+Strings indexed_graphs(std::string_view index) {
+  static const RE2 graph("'(f[a-z2-7]{51})'", RE2::Latin1);
+  Strings keys;
+  absl::string_view rest(index);
+  for (std::string key; RE2::FindAndConsume(&rest, graph, &key);) keys.push_back(key);
+  return keys;
+}
+
+Result<> check_serving_index(std::string_view index) {
+  static const RE2 quoted(R"re('(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")re", RE2::Latin1);
+  std::string bare(trim(index));
+  if (bare.empty()) return fail("it is empty");
+  if (bare.contains('\0')) return fail("a part of it is filled with zeros");
+  RE2::GlobalReplace(&bare, quoted, "_");
+  const auto is_balanced = [&](char opening, char closing) {
+    return std::ranges::count(bare, opening) == std::ranges::count(bare, closing);
+  };
+  const bool is_closed = bare.ends_with('}') || bare.ends_with(']');
+  if (!is_closed || !is_balanced('{', '}') || !is_balanced('[', ']') || !is_balanced('(', ')'))
+    return fail("it is cut short");
+  return {};
+}
+
+Result<> check_serving_model(const InputFile& model) {
+  if (model.size() == 0) return fail("it is empty");
+  const Result<std::string> first = model.read_part(0, 1);
+  const Result<std::string> last = model.read_part(model.size() - 1, 1);
+  if (!first) return std::unexpected(first.error());
+  if (!last) return std::unexpected(last.error());
+  if (first->front() == '\0') return fail("it is filled with zeros");
+  const bool is_pickle = *first == "\x80";
+  if (is_pickle && *last != ".") return fail("it is cut short");
+  return {};
 }
 
 std::string moved_index(std::string index, std::string_view folder) {

@@ -107,10 +107,14 @@ class Portability {
   }
 
   bool check_cpu_code(const Entry& entry, const File& file) {
+    if (cache_.root.open_file(file.path).and_then(is_foreign_binary).value_or(false)) {
+      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-system"});
+      return false;
+    }
     const auto elf = cache_.root.open_file(file.path).and_then(Elf::read);
     if (!elf) return false;
     if (elf->machine() != EM_X86_64) {
-      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-processor"});
+      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-system"});
       return false;
     }
     Strings lacking;

@@ -72,6 +72,28 @@ TEST_CASE("SGLang's newer layout links its two top folders, and stats finds it")
   CHECK(each(work.json({"stats"})["other_caches"], "path").contains(root));
 }
 
+TEST_CASE("rebuild has Triton write where SGLang reads") {
+  const Workspace work;
+  const auto [folder, inductor, triton] = GENERATE(table<std::string, std::string, std::string>({
+      {"", "inductor", "triton"},
+      {"torch_compile_cache/0a1b2c3d4e/rank_0_0/backbone/", "inductor_cache", "triton_cache"},
+  }));
+  add_caches(work.root() / folder, inductor.c_str(), triton.c_str());
+  fs::remove_all(work.root() / folder / triton);
+  const fs::path python = write_script(work / "python", "echo \"$TRITON_CACHE_DIR\" > \"$HOME/written\"; exit 1");
+  work.json({"rebuild", work.entry(Kind::triton, "", State::unbuilt).id, "--python", python}, 1);
+  CHECK(trim(must(read_file(work / "home/written"))) == (work.root() / folder / triton).native());
+}
+
+TEST_CASE("a factor that is not known to be harmless stays out of a copy, whatever its name") {
+  const Workspace work;
+  add_vllm_rank(rank_folder(work, older_hash), {{"S3_LOGIN", "hunter2"}, {"VLLM_ATTENTION_BACKEND", "FLASH_ATTN"}});
+  work.json({"copy", work / "to"});
+  const fs::path own = work / "to/torch_compile_cache" / older_hash / "rank_0_0/backbone";
+  CHECK_THAT(must(read_file(own / "cache_key_factors.json")),
+             ContainsSubstring("FLASH_ATTN") && !ContainsSubstring("hunter"));
+}
+
 TEST_CASE("why names the factor that changed between hash directories, and never a secret") {
   const Workspace work;
   const bool is_secret = GENERATE(false, true);
@@ -130,6 +152,36 @@ TEST_CASE("an index is not copied without a graph that it may name") {
   fs::resize_file(work.root() / work.entry(Kind::graph).files[0].path, 100);
   work.json({"copy", work / "to"}, 1);
   CHECK(work.on(work / "to").ids("serving").empty());
+}
+
+TEST_CASE("verify finds a cut index, a missing artifact or graph, and an empty or cut model") {
+  const Workspace work;
+  add_vllm_rank(rank_folder(work, older_hash), {});
+  const fs::path own = rank_folder(work, older_hash) / "backbone";
+  const fs::path index = own / "vllm_compile_cache.py";
+  const fs::path model =
+      write_text(work.root() / "torch_compile_cache/torch_aot_compile" / std::string(64, 'e') / "rank_0_0/model",
+                 "\x80\x04]\x94.");
+  CHECK(work.json({"verify"})["findings"].empty());
+
+  fs::path blamed = index;
+  SECTION("index") { fs::resize_file(index, GENERATE(0, 15, 70)); }
+  SECTION("artifact") { fs::remove(own / "artifact_compile_range_1_8192_subgraph_0"); }
+  SECTION("graph") {
+    const Entry graph = work.entry(Kind::graph);
+    write_text(index, fmt::format("{{(None, 0, 'inductor'): ('{}', '/cache/a.py')}}", graph.key));
+    CHECK(work.json({"verify"})["findings"].empty());
+    fs::remove(work.root() / graph.files.front().path);
+  }
+  SECTION("model") {
+    blamed = model;
+    fs::resize_file(model, GENERATE(0, 3));
+  }
+  CHECK(each(work.json({"verify"}, 1)["findings"], "file") ==
+        std::multiset<std::string>{blamed.lexically_relative(work.root())});
+  work.json({"verify", "--repair", "--yes"});
+  CHECK_FALSE(is_file(blamed));
+  CHECK(work.json({"verify"})["findings"].empty());
 }
 
 TEST_CASE("the short id of an entry on one rank selects it") {
