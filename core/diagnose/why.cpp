@@ -179,6 +179,7 @@ class RunExplainer {
     const std::string place = first.place.short_place();
     Finding finding{
         .cause = "graph-break",
+        .form = "error",
         .arguments = {{"error", fmt::format("the graph breaks at {}, because \"{}\"", place, first_line(first.reason))},
                       {"hint", first.hint.empty() ? "" : " PyTorch's hint: " + first.hint}},
         .place = first.place};
