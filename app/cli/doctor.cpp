@@ -81,7 +81,7 @@ Exit probe_command(Context& context, const ProbeArguments& arguments) {
 }
 
 Exit explain_command(Context& context, const std::string& log) {
-  const std::vector<Finding> findings = must(explain_file(log));
+  const std::vector<Finding> findings = must(find_causes_in_files(std::array{fs::path(log)}));
   context.answer({{"findings", findings_json(findings)}}, app::explanation_page(findings));
   return Exit::done;
 }

@@ -22,9 +22,8 @@ void Doctor::explain(const std::string& log) {
   tasks_.start("explain", "", [this, log](const Monitor&) -> Tasks::Finish {
     const std::string_view text = trim(log);
     if (text.empty()) return [this] { explanation.reset(); };
-    return [this, page = explanation_page(is_file(text) ? must(explain_file(text)) : explain_text(text))] {
-      explanation = page;
-    };
+    return [this, page = explanation_page(is_file(text) ? must(find_causes_in_files(std::array{fs::path(text)}))
+                                                        : find_causes(text))] { explanation = page; };
   });
 }
 

@@ -11,13 +11,13 @@ namespace {
 bool tells_more(const Finding& seen, const Finding& finding) {
   const Cause* shown = find_cause(seen.cause);
   const Cause* named = find_cause(finding.cause);
-  if (!shown || !named || shown->is_vague) return false;
+  if (!shown || !named || shown->is_vague || seen.severity != Severity::error) return false;
   if (shown->is_for_generated_code && finding.arguments.contains("own_source")) return false;
   return named->is_vague || shown == named;
 }
 
 void take_cause_from_log(Finding& finding) {
-  for (Finding& seen : explain_text(finding.log)) {
+  for (Finding& seen : find_causes(finding.log)) {
     if (!tells_more(seen, finding)) continue;
     trace_back(finding, std::move(seen.cause), std::move(seen.form));
     finding.arguments.merge(seen.arguments);

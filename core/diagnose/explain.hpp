@@ -1,17 +1,20 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "findings/finding.hpp"
 #include "sys/file.hpp"
 
-// Naming the cause in an error log from any system. Findings come likeliest first; a log with no known cause gives
-// none.
+// Naming the causes that a log from any system shows. Errors come before warnings, and the likeliest first. A log in
+// which compiling went well gives none.
 
 namespace kcache {
 
-// "-" is standard input. Memory does not grow with the log.
-[[nodiscard]] Result<std::vector<Finding>> explain_file(const fs::path& log);
-[[nodiscard]] std::vector<Finding> explain_text(std::string_view log);
+// Of a whole log, one traceback, one logged warning, or an exception's text.
+[[nodiscard]] std::vector<Finding> find_causes(std::string_view text);
+
+// "-" is standard input. Memory does not grow with the logs.
+[[nodiscard]] Result<std::vector<Finding>> find_causes_in_files(std::span<const fs::path> logs);
 
 }  // namespace kcache

@@ -43,14 +43,18 @@ Severity read_severity(const Json& row) {
   throw std::logic_error(fmt::format("the catalogue has the unknown severity '{}'", name));
 }
 
+// Twice, since a term may use terms.
+std::string with_terms(std::string_view pattern, const Values& terms) { return fill(fill(pattern, terms), terms); }
+
 Sign read_sign(const Json& row, const Values& terms) {
-  // Twice, since a term may use terms.
-  const auto pattern = [&](std::string_view name) { return fill(fill(text_member(row, name), terms), terms); };
+  const auto pattern = [&](std::string_view name) { return with_terms(text_member(row, name), terms); };
   return {.line = pattern("line"),
           .close = pattern("close"),
           .near = pattern("near"),
+          .within = pattern("within"),
           .anywhere = pattern("anywhere"),
           .unless = pattern("unless"),
+          .is_raised = row.value("raised", false),
           .weight = row.value("weight", default_weight),
           .form = text_member(row, "form")};
 }
@@ -63,10 +67,12 @@ Cause read_cause(const Json& row, const Values& terms, const Values& defaults) {
               .defaults = row.value("defaults", Values()),
               .severity = read_severity(row),
               .is_vague = row.value("vague", false),
-              .is_for_generated_code = row.value("generated", false)};
+              .is_for_generated_code = row.value("generated", false),
+              .suppresses = row.value("suppresses", false)};
   cause.defaults.insert_range(defaults);
   for (const auto& [name, form] : member(row, "forms").items()) cause.forms.emplace(name, read_form(form));
   for (const Json& sign : member(row, "signs")) cause.signs.push_back(read_sign(sign, terms));
+  for (const std::string& detail : texts_of(member(row, "details"))) cause.details.push_back(with_terms(detail, terms));
   return cause;
 }
 
@@ -82,6 +88,7 @@ Catalogue read_catalogue(std::span<const std::string_view> texts) {
   for (auto& [id, remark] : result.remarks) remark = as_one_line(remark);
   for (auto& [id, advice] : result.fixes) advice = without_last_newline(advice);
   for (const auto& [name, pattern] : merged_table(files, "facts")) result.facts.push_back(pattern);
+  for (const auto& [name, pattern] : merged_table(files, "harmless")) result.harmless.push_back(pattern);
   for (const Json& file : files) {
     result.quoted_source = file.value("quoted_source", result.quoted_source);
     for (const Json& row : member(file, "cause")) {

@@ -10,8 +10,10 @@ struct Sign {
   std::string line;
   std::string close;
   std::string near;
+  std::string within;
   std::string anywhere;
   std::string unless;
+  bool is_raised = false;
   int weight = 0;
   std::string form;
 };
@@ -31,7 +33,9 @@ struct Cause {
   Severity severity = Severity::error;  // Of a finding that is made from its signs.
   bool is_vague = false;
   bool is_for_generated_code = false;
+  bool suppresses = false;
   std::vector<Sign> signs;
+  Strings details;
 };
 
 struct Catalogue {
@@ -39,6 +43,7 @@ struct Catalogue {
   Values remarks;
   Values fixes;
   Strings facts;  // In the order of their names.
+  Strings harmless;
   std::string quoted_source;
 };
 

@@ -7,7 +7,7 @@ namespace kcache::test {
 namespace {
 
 std::string cause_of(std::string_view log) {
-  const std::vector<Finding> findings = explain_text(log);
+  const std::vector<Finding> findings = find_causes(log);
   return findings.empty() ? "none" : findings.front().cause;
 }
 
@@ -20,11 +20,11 @@ subprocess.CalledProcessError: Command '['/usr/bin/gcc', '/tmp/tmpx/main.c', '-l
 }  // namespace
 
 TEST_CASE("a remedy is filled in from the log, and quoted for a shell") {
-  const Finding finding = explain_text(missing_headers).at(0);
+  const Finding finding = find_causes(missing_headers).at(0);
   CHECK(finding.cause == "python-headers-missing");
   CHECK(finding.evidence == Strings{std::string(split_lines(missing_headers)[0])});
   CHECK_THAT(remedy_of(finding), ContainsSubstring("python3.12-dev"));
-  CHECK_THAT(remedy_of(explain_text("Timeout: The file lock '/a $(b)/locks/c.lock' could not be acquired.").at(0)),
+  CHECK_THAT(remedy_of(find_causes("Timeout: The file lock '/a $(b)/locks/c.lock' could not be acquired.").at(0)),
              ContainsSubstring("fuser -v '/a $(b)/locks/c.lock'"));
 }
 
@@ -35,12 +35,16 @@ TEST_CASE("a remedy names the cache and the entry of the source that failed, not
       "g++ -include /tmp/torchinductor_ann/precompiled_headers/a.h\n/data/cache/qq/{}.main.cpp:15:33: error: 'tmp9' "
       "was not declared in this scope\n",
       key);
-  CHECK_THAT(remedy_of(explain_text(log).at(0)), ContainsSubstring("--cache-dir /data/cache " + key.substr(0, 10)));
+  CHECK_THAT(remedy_of(find_causes(log).at(0)), ContainsSubstring("--cache-dir /data/cache " + key.substr(0, 10)));
 }
 
 TEST_CASE("a log as people save it gives the same findings") {
   const Workspace work;
-  const auto findings_of = [&](const std::string& path) { return work.json({"explain", path})["findings"]; };
+  const auto findings_of = [&](const std::string& path) {
+    Json findings = work.json({"explain", path})["findings"];
+    for (Json& finding : findings) finding.erase("ranks");
+    return findings;
+  };
   const Json clean = findings_of(write_text(work / "clean.log", missing_headers));
   for (const auto& [before, after] : {std::pair{"", "\r"},
                                       {"\x1b[1;31m", "\x1b[0m"},
@@ -90,13 +94,26 @@ TEST_CASE("a Windows path is too long by its real length") {
 }
 
 TEST_CASE("an unknown compile failure gives its first error and its command") {
-  const Finding finding = explain_text(
+  const Finding finding = find_causes(
                               "CppCompileError: C++ compile error\n\nCommand:\ng++ a.cpp -O3\n\nOutput:\nb.h:1:2: "
                               "warning: odd\nb.h:3:4: error: never seen\n")
                               .at(0);
   CHECK(finding.cause == "compile-error");
   CHECK(finding.evidence ==
         Strings{"CppCompileError: C++ compile error", "b.h:3:4: error: never seen", "g++ a.cpp -O3"});
+}
+
+TEST_CASE("a long log gives the findings of its parts, wherever they lie") {
+  const std::string warning = "skipping cudagraphs due to cpu device (arg0_1)\n";
+  for (const size_t lines_before : {39'700, 39'998, 40'000, 90'000}) {
+    std::string log = warning;
+    for (size_t step = 0; step < lines_before; ++step) log += fmt::format("step {} | loss 2.3\n", step);
+    const std::vector<Finding> findings = find_causes(log + std::string(missing_headers));
+    REQUIRE(findings.size() == 2);
+    CHECK(findings[0].cause == "python-headers-missing");
+    CHECK_THAT(remedy_of(findings[0]), ContainsSubstring("python3.12-dev"));
+    CHECK(findings[1].form == "cpu-tensor");
+  }
 }
 
 TEST_CASE("the real PyTorch's own failures are explained") {

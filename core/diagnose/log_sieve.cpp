@@ -1,0 +1,125 @@
+#include "diagnose/log_sieve.hpp"
+
+#include <re2/filtered_re2.h>
+
+#include <algorithm>
+
+#include "diagnose/signs.hpp"
+#include "formats/log_line.hpp"
+#include "sys/word_filter.hpp"
+
+namespace kcache {
+namespace {
+
+constexpr size_t max_waiting_bytes = 2 << 20;
+constexpr size_t max_waiting_lines = 40'000;
+constexpr size_t surrounding_lines = 200;
+
+// Words of which a line must have one to match. None, if the pattern has a way to match without any.
+Strings words_needed_by(const std::string& pattern) {
+  re2::FilteredRE2 filter(WordFilter::min_word_bytes);
+  int number = 0;
+  // An empty group stops RE2 from splitting off the start that alternatives share, which would shorten their words.
+  filter.Add(replace_all(pattern, "|", "|()"), Signs::options(), &number);
+  Strings words;
+  filter.Compile(&words);
+  return words;
+}
+
+// The lines that a finding can start from, or that hold a traceback together.
+class TellingLines {
+ public:
+  static const TellingLines& get() {
+    static const TellingLines lines;
+    return lines;
+  }
+
+  [[nodiscard]] bool contain(std::string_view line) const { return filter_.matches(line) && set_.Match(line, nullptr); }
+
+ private:
+  TellingLines() {
+    add(R"(Traceback \(most recent|", line \d|torch[/\\]_\w+[/\\]\S+\.py(?::\d+,?)? in |torch\._\w+\.exc\.)");
+    for (const Signs::Rule& rule : Signs::get().rules()) {
+      const Sign& sign = *rule.sign;
+      if (!sign.is_raised && !add(sign.line) && !add(sign.close))
+        throw std::logic_error("this sign can match without a fixed word: " + sign.line);
+    }
+    if (!set_.Compile()) throw std::logic_error("the patterns of the catalogue are too large");
+  }
+
+  bool add(const std::string& pattern) {
+    const Strings words = words_needed_by(pattern);
+    for (const std::string& word : words) filter_.add(word);
+    return !words.empty() && set_.Add(pattern, nullptr) >= 0;
+  }
+
+  WordFilter filter_;
+  RE2::Set set_{Signs::options(), RE2::UNANCHORED};
+};
+
+}  // namespace
+
+void LogSieve::take(std::string_view line) {
+  if (may_have_escapes(line))
+    text_ += without_escapes(line);
+  else
+    text_ += line;
+  ends_.push_back(static_cast<uint32_t>(text_.size()));
+  if (text_.size() < max_waiting_bytes && ends_.size() < max_waiting_lines) return;
+  is_long_ = true;
+  keep_from(sift(false));
+}
+
+void LogSieve::finish() {
+  if (is_long_)
+    sift(true);
+  else
+    hand_on(0, ends_.size());
+  keep_from(ends_.size());
+  is_long_ = false;
+}
+
+std::string_view LogSieve::line(size_t index) const {
+  const size_t begin = index == 0 ? 0 : ends_[index - 1];
+  return {text_.data() + begin, ends_[index] - begin};
+}
+
+std::vector<size_t> LogSieve::telling_lines() const {
+  const TellingLines& telling = TellingLines::get();
+  std::vector<size_t> found;
+  for (size_t index = 0; index < ends_.size(); ++index) {
+    if (telling.contain(line(index))) found.push_back(index);
+  }
+  return found;
+}
+
+void LogSieve::hand_on(size_t begin, size_t end) const {
+  Strings plain;
+  for (size_t index = begin; index < end; ++index) plain.push_back(without_escapes(line(index)));
+  take_passage_(std::vector<std::string_view>(plain.begin(), plain.end()));
+}
+
+// Hands on each passage that is complete, and gives the first line that a later one may need.
+size_t LogSieve::sift(bool is_last) {
+  const size_t count = ends_.size();
+  // So that each round makes room, a passage that is longer than half of what waits is cut.
+  const size_t middle = std::max<size_t>(std::ranges::lower_bound(ends_, text_.size() / 2) - ends_.begin(), count / 2);
+  const auto are_together = [](size_t a, size_t b) { return b - a <= 2 * surrounding_lines; };
+  const std::vector<size_t> telling = telling_lines();
+  for (const auto group : telling | std::views::chunk_by(are_together)) {
+    const size_t begin = group.front() - std::min(group.front(), surrounding_lines);
+    const size_t end = std::min(count, group.back() + surrounding_lines);
+    if (end == count && !is_last && begin >= middle) return begin;
+    hand_on(begin, end);
+  }
+  return std::max(middle, count - std::min(count, 2 * surrounding_lines));
+}
+
+void LogSieve::keep_from(size_t first) {
+  const uint32_t dropped_bytes = first == 0 ? 0 : ends_[first - 1];
+  text_.erase(0, dropped_bytes);
+  ends_.erase(ends_.begin(), ends_.begin() + static_cast<ptrdiff_t>(first));
+  for (uint32_t& end : ends_) end -= dropped_bytes;
+}
+
+}  // namespace kcache

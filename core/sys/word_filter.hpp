@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <unordered_map>
+
+#include "sys/text.hpp"
+
+namespace kcache {
+
+// Tells whether a text has any of a thousand words, in either case, about ten times as fast as an automaton could. It
+// looks up four bytes at every third place: a word of six bytes or more cannot slip between two of those.
+class WordFilter {
+ public:
+  static constexpr size_t min_word_bytes = 6;
+
+  WordFilter();
+
+  void add(const std::string& word);
+
+  [[nodiscard]] bool matches(std::string_view text) const;
+
+ private:
+  struct Occurrence {
+    std::string word;
+    size_t offset;  // Of the four bytes in it.
+  };
+
+  [[nodiscard]] bool has_word_around(std::string_view text, size_t at) const;
+
+  std::set<std::string> words_;
+  std::vector<uint8_t> is_hash_used_;
+  std::unordered_multimap<uint32_t, Occurrence> occurrences_;
+};
+
+}  // namespace kcache
