@@ -6,6 +6,7 @@
 
 #include "diagnose/signs.hpp"
 #include "formats/log_line.hpp"
+#include "formats/secrets.hpp"
 #include "sys/word_filter.hpp"
 
 namespace kcache {
@@ -95,7 +96,8 @@ std::vector<size_t> LogSieve::telling_lines() const {
 
 void LogSieve::hand_on(size_t begin, size_t end) const {
   Strings plain;
-  for (size_t index = begin; index < end; ++index) plain.push_back(without_escapes(line(index)));
+  for (size_t index = begin; index < end; ++index)
+    plain.push_back(without_environment_values(without_escapes(line(index))));
   take_passage_(std::vector<std::string_view>(plain.begin(), plain.end()));
 }
 

@@ -23,7 +23,9 @@ void add_evidence(Strings& evidence, std::string_view text, size_t columns = max
 // Where no sign tells the cause, a compiler's first error and its command are what there is to go on.
 void add_tool_output(Strings& evidence, const Passage& passage, const Clue& clue) {
   static const RE2 error(R"(error(?: C\d+)? *:|fatal +:|ld: )");
-  static const RE2 command(R"(Repro command: |Command '\[)");
+  // Of the commands that Python quotes, only a compiler's is evidence. Any other may have a password among its words.
+  static const RE2 command(R"(Repro command: |Command '\['[^']*)"
+                           R"((?:\+\+|cc|clang|icp?x|cl|ptxas|bisheng|ninja|ld)(?:-[\d.]+|\.exe)?')");
   const LineRange range{clue.scope.begin - std::min(clue.scope.begin, tool_output_reach),
                         std::min(clue.scope.end + tool_output_reach, passage.size())};
   const std::span<const LogLine> lines = passage.lines(range);
