@@ -9,6 +9,7 @@
 #include "cli/copy.hpp"
 #include "cli/doctor.hpp"
 #include "cli/history.hpp"
+#include "cli/runs.hpp"
 #include "cli/tuning.hpp"
 #include "cli/upkeep.hpp"
 #include "tui/terminal_ui.hpp"
@@ -168,7 +169,7 @@ class Parser {
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
-    common.text("--run", "ID", "A run of `kcache runs`, or last, for ls, time, why, check and copy", launch.run);
+    common.text("--run", "ID", "A run's id or name, or last, for ls, time, why, check and copy", launch.run);
     common.choice<app::View>("--view", app::view_names, "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
   }
@@ -218,12 +219,20 @@ class Parser {
 
   void add_history_commands() {
     group_ = "Why it was slow";
-    auto [record, program] =
-        command("record", "Run a program, and keep what it compiled",
-                {"record -- python train.py", "record -- torchrun --nproc-per-node 8 train.py"}, record_command);
-    record.words("COMMAND", "The program and its arguments, after --", program)->required();
+    auto [record, program] = command(
+        "record", "Run a program, and keep what it compiled",
+        {"record -- python train.py", "record --name nightly -- torchrun --nproc-per-node 8 train.py"}, record_command);
+    record.words("COMMAND", "The program and its arguments, after --", program.command)->required();
+    record.text("--name", "NAME", "For --run to find it by. Nodes that record under one name make one run",
+                program.name);
 
     command("runs", "List the recorded runs", {"runs", "runs --trace logs"}, runs_command);
+
+    auto [diff, compared] = command("diff", "Show what differs between two runs",
+                                    {"diff", "diff nightly", "diff 20261226-0854 20261227-0901"}, diff_command);
+    diff.words("RUN", "The earlier run and the later (default: the last, and the one before it of its command)",
+               compared)
+        ->expected(0, 2);
 
     auto [watch, once] = command("watch", "Follow what is being compiled, and who waits for it",
                                  {"watch", "watch --json"}, watch_command);

@@ -1,19 +1,15 @@
 #include "cli/history.hpp"
 
 #include <ranges>
-#include <thread>
 
 #include "cache/select.hpp"
-#include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/junit.hpp"
-#include "cli/terminal.hpp"
 #include "findings/wording.hpp"
 #include "report/history_pages.hpp"
-#include "runs/record.hpp"
+#include "report/run_pages.hpp"
 #include "runs/timeline.hpp"
 #include "sys/directory.hpp"
-#include "sys/unicode.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -65,82 +61,7 @@ Json time_json(const Snapshot& cache, const TimeReport& report, const Run* run) 
   return json;
 }
 
-Json live_json(const LiveWork& work) {
-  const auto process = [](const LiveProcess& live) -> Json { return {{"pid", live.pid}, {"command", live.command}}; };
-  const auto compile = [&](const LiveCompile& live) -> Json {
-    return {{"entry", or_null(live.key)},
-            {"seconds", live.age.count()},
-            {"compiler", process(live.compiler)},
-            {"owner", process(live.owner)}};
-  };
-  const auto lock = [&](const LiveLock& live) -> Json {
-    return {{"entry", live.key},
-            {"holder", process(live.holder)},
-            {"awaited", live.is_awaited},
-            {"likely_waiters", array_of(live.likely_waiters, process)}};
-  };
-  return {{"compiles", array_of(work.compiles, compile)}, {"locks", array_of(work.locks, lock)}};
-}
-
-// What a pipe's reader is told about: the ages change all the time.
-std::set<std::string> live_keys(const LiveWork& work) {
-  std::set<std::string> keys;
-  for (const LiveCompile& compile : work.compiles) keys.insert(fmt::format("{} {}", compile.key, compile.compiler.pid));
-  for (const LiveLock& lock : work.locks) keys.insert(fmt::format("{} {}", lock.key, lock.is_awaited));
-  return keys;
-}
-
 }  // namespace
-
-Exit record_command(Context& context, const Strings& command) {
-  KeyPartPool pool;
-  const Recorded recorded = record({command, context.root(), !context.is_default_root()}, &pool);
-  std::vector<Finding> findings;
-  if (is_folder(context.root())) findings.append_range(explain_run(context.cache(), recorded.run, pool));
-  TerminalStyle style = TerminalStyle::of(stderr);
-  style.width.reset();
-  write(render(app::record_summary(recorded.run, findings), style), stderr);
-  return static_cast<Exit>(recorded.exit_status);
-}
-
-Exit runs_command(Context& context) {
-  const std::vector<RunSummary> runs = list_runs(context.cache(), context.run_choice().trace);
-  const auto run_json = [](const RunSummary& run) -> Json {
-    return {{"id", run.id},
-            {"started", unix_seconds(run.started)},
-            {"compile_seconds", or_null(run.compile_time)},
-            {"command", run.is_recorded ? Json(run.title) : Json()},
-            {"exit_status", or_null(run.exit_status)}};
-  };
-  context.answer({{"runs", array_of(runs, run_json)}}, app::runs_page(runs));
-  return Exit::done;
-}
-
-Exit watch_command(Context& context, const bool& is_once) {
-  if (is_once || context.wants_json()) {
-    const LiveWork work = look_at_processes(context.cache().root);
-    context.answer(live_json(work), app::live_page(context.cache(), work));
-    return Exit::done;
-  }
-  const TerminalStyle style = TerminalStyle::of(stdout);
-  const Interrupt interrupt;
-  SnapshotPtr cache = scan({context.root()});
-  std::optional<std::set<std::string>> shown;
-  while (!interrupt.token().stop_requested() && !std::ferror(stdout)) {
-    const LiveWork work = look_at_processes(cache->root);
-    const bool has_changed = std::exchange(shown, live_keys(work)) != live_keys(work);
-    const auto is_new = [&](const LiveLock& lock) { return !entry_with_key(*cache, lock.key); };
-    if (has_changed && std::ranges::any_of(work.locks, is_new)) cache = scan({context.root()});
-    const std::string text = render(app::live_page(*cache, work), style);
-    if (style.width)
-      write(fmt::format("\x1b[H\x1b[J{}  (Ctrl-C ends)\n\n{}", printable_line(context.root().native()), text));
-    else if (has_changed)
-      write(text + "\n");
-    std::fflush(stdout);
-    std::this_thread::sleep_for(std::chrono::milliseconds(300));
-  }
-  return Exit::done;
-}
 
 Exit time_command(Context& context, const fs::path& chrome_file) {
   const Snapshot& cache = context.cache();

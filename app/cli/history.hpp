@@ -1,4 +1,4 @@
-// The commands about runs: record, runs, watch, time, why and check.
+// The commands that judge a run: time, why and check.
 #pragma once
 
 #include "cli/context.hpp"
@@ -17,9 +17,6 @@ struct CheckArguments {
   fs::path junit;
 };
 
-Exit record_command(Context& context, const Strings& command);
-Exit runs_command(Context& context);
-Exit watch_command(Context& context, const bool& is_once);
 Exit time_command(Context& context, const fs::path& chrome_file);
 Exit why_command(Context& context, const WhyArguments& arguments);
 Exit check_command(Context& context, const CheckArguments& arguments);

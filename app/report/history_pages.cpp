@@ -19,15 +19,6 @@ std::string lookups_text(const LookupCounts& counts) {
   return counts.bypasses > 0 ? text + ", " + format_count(counts.bypasses, "bypass", "bypasses") : text;
 }
 
-Line run_headline(Seconds total, const RunCounts& counts) {
-  Line line{{fmt::format("{} in {}:", format_duration(total), format_count(counts.compiles, "compile")), Tone::strong},
-            lookups_text(counts.graph)};
-  if (counts.recompiles > 0) line.emplace_back("· " + format_count(counts.recompiles, "recompile"), Tone::warn);
-  if (counts.failures > 0) line.emplace_back(fmt::format("· {} failed", counts.failures), Tone::bad);
-  if (counts.saved > Seconds(0)) line.emplace_back("· hits saved " + format_duration(counts.saved), Tone::good);
-  return line;
-}
-
 Table processes_table(const TimeReport& report) {
   Table table{.columns = {{"Process"},
                           {"Compiles", right},
@@ -45,9 +36,16 @@ Table processes_table(const TimeReport& report) {
   return table;
 }
 
-std::string process_text(const LiveProcess& process) { return fmt::format("{} ({})", process.command, process.pid); }
-
 }  // namespace
+
+Line run_headline(Seconds total, const RunCounts& counts) {
+  Line line{{fmt::format("{} in {}:", format_duration(total), format_count(counts.compiles, "compile")), Tone::strong},
+            lookups_text(counts.graph)};
+  if (counts.recompiles > 0) line.emplace_back("· " + format_count(counts.recompiles, "recompile"), Tone::warn);
+  if (counts.failures > 0) line.emplace_back(fmt::format("· {} failed", counts.failures), Tone::bad);
+  if (counts.saved > Seconds(0)) line.emplace_back("· hits saved " + format_duration(counts.saved), Tone::good);
+  return line;
+}
 
 Line time_headline(const TimeReport& report) {
   const std::string total = format_duration(report.total);
@@ -175,56 +173,6 @@ Page compile_page(const Snapshot& cache, const TracedCompile& compile, const Pha
   return page;
 }
 
-Page runs_page(std::span<const RunSummary> runs, RunColumns columns) {
-  Table table{.columns = {{"Run"}, {"Started", right}, {"Compile", right}, {"Status"}, {"Command", elastic}}};
-  for (const RunSummary& run : runs) {
-    const Span status = !run.is_recorded       ? Span()
-                        : !run.exit_status     ? Span("not ended", Tone::warn)
-                        : run.exit_status == 0 ? Span("ok", Tone::dim)
-                                               : Span(fmt::format("exit {}", run.exit_status.value_or(0)), Tone::bad);
-    table.rows.push_back({{run.id, Tone::accent, {Link::To::run, run.id}},
-                          {format_age(run.started), Tone::dim},
-                          time_cell(run.compile_time),
-                          status,
-                          run.title});
-    if (columns == RunColumns::all) continue;
-    Line& row = table.rows.back();
-    row.front().text = row.back().text;
-    row.pop_back();
-  }
-  if (columns == RunColumns::brief) {
-    table.columns.front() = {"Runs", elastic};
-    table.columns.pop_back();
-  }
-  Page page;
-  page.table(std::move(table));
-  if (runs.empty()) {
-    page.paragraph({"No run was recorded in this cache. This records one:"});
-    page.verbatim(how_to_record, Tone::accent);
-  }
-  return page;
-}
-
-Page record_summary(const Run& run, std::span<const Finding> findings) {
-  const RunCounts counts = count_run(run);
-  const Span prefix("kcache:", Tone::dim);
-  Line headline =
-      counts.compiles > 0 ? run_headline(total_compile_time(run), counts) : Line{"PyTorch traced no compile"};
-  headline.insert(headline.begin(), prefix);
-  if (counts.kernel_builds > 0U)
-    headline.emplace_back("· built " + format_count(counts.kernel_builds.value_or(0), "kernel"));
-
-  Page page;
-  page.paragraph(std::move(headline));
-  page.paragraph({prefix, findings.empty() ? "Nothing to mend." : message_of(findings.front())});
-  page.paragraph({prefix,
-                  {fmt::format("Recorded as {}. Next:", run.id), Tone::dim},
-                  {"kcache why", Tone::accent},
-                  {"or", Tone::dim},
-                  {"kcache time", Tone::accent}});
-  return page;
-}
-
 Page gate_page(const Run& run, std::span<const GateCheck> checks) {
   Page page;
   page.note(run.title());
@@ -236,32 +184,6 @@ Page gate_page(const Run& run, std::span<const GateCheck> checks) {
   page.table(std::move(table));
   for (const Finding& finding : checks | std::views::transform(&GateCheck::findings) | std::views::join)
     add_finding(page, finding);
-  return page;
-}
-
-Page live_page(const Snapshot& cache, const LiveWork& work) {
-  const auto kernel = [&](const std::string& key) {
-    const Entry* entry = entry_with_key(cache, key);
-    return entry ? name_cell(*entry) : Span(key.empty() ? "a Triton kernel" : key.substr(0, 10));
-  };
-  Table compiles{.columns = {{"Compiling", elastic}, {"For", right}, {"Compiler"}, {"Started by", elastic}}};
-  for (const LiveCompile& compile : work.compiles)
-    compiles.rows.push_back({kernel(compile.key), format_duration(compile.age), process_text(compile.compiler),
-                             process_text(compile.owner)});
-
-  Table locks{.columns = {{"Locked", elastic}, {"Held by"}, {"Waiting", elastic}}};
-  for (const LiveLock& lock : work.locks) {
-    const Strings waiters(std::from_range, lock.likely_waiters | std::views::transform(process_text));
-    locks.rows.push_back({kernel(lock.key), process_text(lock.holder),
-                          lock.is_awaited
-                              ? Span(waiters.empty() ? "another process" : "likely " + join(waiters, ", "), Tone::warn)
-                              : Span("nobody", Tone::dim)});
-  }
-  Page page;
-  if (work.compiles.empty() && work.locks.empty()) page.note("Nothing is being compiled into this cache just now.");
-  page.table(std::move(compiles));
-  page.gap();
-  page.table(std::move(locks));
   return page;
 }
 

@@ -6,13 +6,13 @@
 #include "diagnose/why.hpp"
 #include "report/page.hpp"
 #include "runs/compile_time.hpp"
-#include "runs/watch.hpp"
 
 namespace kcache::app {
 
 inline constexpr std::string_view how_to_record = "kcache record -- python train.py";
 
 // "42 s in 9 compiles: 2 hits, 7 misses · 3 recompiles"
+[[nodiscard]] Line run_headline(Seconds total, const RunCounts& counts);
 [[nodiscard]] Line time_headline(const TimeReport& report);
 [[nodiscard]] Table phases_table(const TimeReport& report);
 [[nodiscard]] Table slowest_table(std::string_view title, std::span<const TimeReport::Item> items, size_t limit);
@@ -24,12 +24,6 @@ inline constexpr std::string_view how_to_record = "kcache record -- python train
 [[nodiscard]] Page comparison_page(const Comparison& comparison);
 [[nodiscard]] Page compile_page(const Snapshot& cache, const TracedCompile& compile, const PhaseTimes& phases);
 
-enum class RunColumns : uint8_t { all, brief };
-[[nodiscard]] Page runs_page(std::span<const RunSummary> runs, RunColumns columns = RunColumns::all);
-[[nodiscard]] Page record_summary(const Run& run, std::span<const Finding> findings);
 [[nodiscard]] Page gate_page(const Run& run, std::span<const GateCheck> checks);
-
-// `cache` gives the kernels their names; it may be older than the work.
-[[nodiscard]] Page live_page(const Snapshot& cache, const LiveWork& work);
 
 }  // namespace kcache::app

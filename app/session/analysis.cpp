@@ -6,6 +6,7 @@
 #include "diagnose/complete.hpp"
 #include "report/cells.hpp"
 #include "report/history_pages.hpp"
+#include "report/run_pages.hpp"
 #include "sys/shell_words.hpp"
 #include "upkeep/plan.hpp"
 
@@ -130,7 +131,7 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
 
   if (run) answers.paragraph({{run->title(), Tone::dim}, {"· " + format_age(run->started), Tone::dim}});
   answers.paragraph(time_headline(time));
-  if (const LiveWork live = look_at_processes(cache->root); !live.compiles.empty() || !live.locks.empty()) {
+  if (const LiveWork live = look_at_processes(cache->root); !live.empty()) {
     answers.gap();
     answers.append(live_page(*cache, live));
   }

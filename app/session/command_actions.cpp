@@ -1,8 +1,9 @@
 #include "session/command_actions.hpp"
 
-#include "runs/record.hpp"
+#include "formats/harmless.hpp"
 #include "session/session.hpp"
 #include "sys/environment.hpp"
+#include "sys/passwords.hpp"
 #include "sys/process.hpp"
 #include "sys/shell_words.hpp"
 
@@ -28,7 +29,9 @@ void run_command(Session& session, const std::string& text) {
       argv.append_range(Strings{flag, value});
   }
   argv.append_range(words);
-  session.start_activity("kcache " + join_words(without_secrets(words)), [argv](const Monitor& monitor) {
+  Strings shown(words.begin(), std::ranges::find(words, "--"));
+  shown.append_range(harmless_command(Strings(words.begin() + std::ssize(shown), words.end())));
+  session.start_activity("kcache " + without_passwords(join_words(shown)), [argv](const Monitor& monitor) {
     const ProcessResult result = run_process(argv, {.monitor = monitor});
     Page page;
     if (!result.ok()) page.paragraph({{fmt::format("It {}.", result.describe_ending()), Tone::warn}});

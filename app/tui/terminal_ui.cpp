@@ -13,8 +13,8 @@
 #include <iostream>
 
 #include "sys/environment.hpp"
+#include "sys/foreground.hpp"
 #include "sys/hash.hpp"
-#include "sys/process.hpp"
 #include "tui/shell.hpp"
 
 namespace kcache::tui {
@@ -87,8 +87,8 @@ void serve_requests(app::Session& session, ftxui::ScreenInteractive& screen) {
     std::cout << "\x1b]52;c;" << to_base64(text) << '\a' << std::flush;
   if (const Strings editor = std::exchange(session.editor_to_start, {}); !editor.empty()) {
     screen.WithRestoredIO([&] {
-      if (const Result<int> status = run_in_foreground(editor, {}); !status)
-        session.status = {status.error().what(), app::Tone::bad};
+      if (const Result<JobEnding> ending = Foreground().run(editor, {}); !ending)
+        session.status = {ending.error().what(), app::Tone::bad};
     })();
     screen.PostEvent(Event::Custom);
   }

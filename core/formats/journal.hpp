@@ -41,6 +41,13 @@ struct ProcessRecord {
   std::string python_version;
   std::string pytorch_version;
   Values variables;  // Those that bear on compiling, with harmless values only.
+  std::string host;
+};
+
+// A TORCH_TRACE log that a process wrote, at the place where it did.
+struct TraceNote {
+  int pid = 0;
+  std::string path;
 };
 
 // A warning that PyTorch logged, or the exception that ended a process, as it would have been printed.
@@ -66,23 +73,39 @@ struct Journal {
   std::vector<PrintedRecord> exceptions;
   std::vector<CompileRecord> compiles;
   std::vector<CompileRecord> calls;  // Of tools that build nothing, such as the test load of an ISA probe.
-  Strings used_keys;                 // Of what a recorded process had loaded when it ended.
+  Strings used_keys;                 // Of what a recorded job looked up, or had loaded when it ended.
+  std::vector<TraceNote> traces;
+  Strings cut_traces;      // That could not be written to their end.
+  Strings cache_folders;   // That the job compiled into.
+  std::string kept_in;     // The cache that the recorder wrote this journal for.
+  Moment last_heard_from;  // The latest time that a record states.
 
   struct End {
     Seconds wall_time{};
     int exit_status = 0;
     std::optional<Seconds> compile_time;
     int signal = 0;  // That the job died of. A shell in between passes on only a status of 128 plus the signal.
+    std::string python_version;  // These two come with the compile time, so that a list of runs needs no more.
+    std::string pytorch_version;
   };
   std::optional<End> end;     // Of a recording, unless it goes on or was killed.
   size_t unread_records = 0;  // Cut short, or of a later format.
 
   [[nodiscard]] static Journal read(std::string_view text);
+
+  // Recordings of kcache 0.1 have only a command, compiler calls, loaded keys and an end.
+  [[nodiscard]] bool follows_processes() const { return !host.empty(); }
 };
 
-[[nodiscard]] std::string run_record_line(std::string_view action, Moment started, const Strings& command = {});
+[[nodiscard]] std::string run_record_line(std::string_view action, Moment started);
+[[nodiscard]] std::string recording_record_line(const Journal& start);  // The `run` record of a recording.
+[[nodiscard]] std::string place_record_line(std::string_view kept_in);
+[[nodiscard]] std::string use_record_line(const Strings& keys);
 [[nodiscard]] std::string end_record_line(const Journal::End& end);
 [[nodiscard]] std::string compile_record_line(const CompileRecord& record);
+
+// Any line of a journal, with no secret in the command that it may hold. kcache 0.1 kept more of a command.
+[[nodiscard]] std::string with_harmless_command(std::string_view line);
 
 // "20261225-154500-3fa9c1"
 [[nodiscard]] std::string new_run_id();

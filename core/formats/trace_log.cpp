@@ -4,6 +4,7 @@
 
 #include "formats/log_line.hpp"
 #include "sys/line_reader.hpp"
+#include "sys/text.hpp"
 
 namespace kcache {
 namespace {

@@ -1,92 +1,164 @@
 #include "runs/record.hpp"
 
-#include <re2/re2.h>
+#include <unistd.h>
 
-#include "host/usage.hpp"
+#include "formats/harmless.hpp"
+#include "host/origin.hpp"
 #include "runs/compile_time.hpp"
-#include "sys/assets.hpp"
-#include "sys/directory.hpp"
-#include "sys/line_reader.hpp"
-#include "sys/process.hpp"
-#include "sys/scratch_folder.hpp"
+#include "runs/gaps.hpp"
+#include "runs/hook.hpp"
+#include "runs/open_recording.hpp"
+#include "runs/recordings.hpp"
 
 namespace kcache {
 namespace {
 
-std::vector<fs::path> logs_in(const fs::path& folder) {
-  return is_folder(folder) ? find_logs(folder) : std::vector<fs::path>();
+Values cache_variable(const RecordRequest& request) {
+  return request.sets_cache_folder ? Values{{"TORCHINDUCTOR_CACHE_DIR", request.root}} : Values();
 }
 
-// Traces shrink to a tenth. One that is still being written, or too large to be read back, stays as it is.
-std::vector<fs::path> pack_logs(std::vector<fs::path> logs, const Folder& root, const fs::path& into) {
-  const Usage usage = logs.empty() ? Usage() : Usage::of(root);
+std::string first_records(const RecordRequest& request, Moment started) {
   std::error_code ignored;
-  for (fs::path& log : logs) {
-    const bool is_ours = log.parent_path() == into;
-    const auto file = InputFile::open(log);
-    const fs::path packed = into / (log.filename().native() + ".gz");
-    if (!file || file->size() > max_expanded_bytes || usage.is_open({log, file->status()}) ||
-        !copy_gzipped(log, packed))
-      continue;
-    if (is_ours) fs::remove(log, ignored);
-    log = packed;
-  }
-  fs::remove(into, ignored);  // If it is empty.
-  return logs;
+  const Journal start{.started = started,
+                      .command = harmless_command(request.command),
+                      .name = request.name,
+                      .host = host_name(),
+                      .folder = fs::current_path(ignored),
+                      .commit = git_commit(),
+                      .scheduler_job = scheduler_job(),
+                      .variables = compile_variables(environment_with(cache_variable(request)))};
+  return recording_record_line(start) + place_record_line(request.root.lexically_normal().native());
 }
+
+// Within the user's TORCH_TRACE, which other jobs may share, this run's logs have a folder of their own until it ends.
+std::optional<fs::path> make_users_trace_folder(const std::string& id) {
+  const auto chosen = environment_variable("TORCH_TRACE");
+  if (!chosen) return std::nullopt;
+  const Result<Folder> folder = make_folder(fs::path(*chosen) / ("kcache-" + id));
+  return folder ? std::optional(folder->path()) : std::nullopt;
+}
+
+void move_files_up(const fs::path& folder) {
+  for (const std::string& name : names_in(folder, std::numeric_limits<size_t>::max())) {
+    std::error_code ignored;
+    const fs::path target = folder.parent_path() / name;
+    if (!fs::exists(target, ignored)) fs::rename(folder / name, target, ignored);
+  }
+  rmdir(folder.c_str());
+}
+
+class Recorder {
+ public:
+  // Throws when there is nowhere to write.
+  explicit Recorder(const RecordRequest& request)
+      : request_(request),
+        first_records_(first_records(request, started_)),
+        files_(begin(OpenRecording::begin(request.root, id_, first_records_), first_records_)),
+        users_trace_folder_(make_users_trace_folder(id_)),
+        trace_folder_(users_trace_folder_.value_or(files_.trace_folder())) {}
+
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+
+  ~Recorder() {
+    if (!has_job_run_) files_.discard();
+    if (users_trace_folder_) move_files_up(*users_trace_folder_);
+  }
+
+  [[nodiscard]] Hook make_hook() const { return {files_.journal(), trace_folder_}; }
+
+  Recorded finish(JobEnding ending, KeyPartPool* pool) {
+    has_job_run_ = true;
+    Journal::End end{.wall_time = now() - started_, .exit_status = ending.exit_status, .signal = ending.signal};
+    if (!files_.is_in_place()) restore_journal();
+    append(end_record_line(end));  // At once, since a scheduler may give little time.
+
+    Journal journal = Journal::read(files_.text());
+    const std::vector<fs::path> own_logs =
+        is_folder(trace_folder_) ? find_logs(trace_folder_) : std::vector<fs::path>();
+    const std::vector<fs::path> logs = files_.pack(with_noted_logs(own_logs, journal));
+    const Strings cache_folders = journal.cache_folders;
+    Run run = read_run(id_, std::move(journal), logs, pool);
+
+    end.compile_time = total_compile_time(run);
+    end.python_version = run.python_version();
+    end.pytorch_version = run.pytorch_version();
+    if (run.journal) run.journal->end = end;
+    append(use_record_line(Strings(std::from_range, compiled_keys(run))) + end_record_line(end));
+
+    Recorded recorded{ending, std::move(run), request_.root, why_not_kept_, scratch_};
+    keep_in_jobs_caches(cache_folders, logs, recorded);
+    return recorded;
+  }
+
+ private:
+  // Where the cache refuses it, a recording in a scratch folder still serves the summary.
+  OpenRecording begin(Result<OpenRecording> in_cache, std::string_view text) {
+    if (in_cache) return *std::move(in_cache);
+    why_not_kept_ = in_cache.error().what();
+    scratch_ = std::make_shared<const ScratchFolder>();
+    return must(OpenRecording::begin(scratch_->path(), id_, text));
+  }
+
+  // The job's processes have begun a new journal since the old one was removed. A cache that is gone stays so.
+  void restore_journal() {
+    std::string text = files_.text();
+    if (text.empty()) text = first_records_;  // A network file system forgets a removed file.
+    text += read_file(files_.journal()).value_or("");
+    const fs::path root = files_.root();
+    files_ = begin(is_folder(root) ? OpenRecording::begin(root, id_, text) : fail("the job removed {}", root.native()),
+                   text);
+  }
+
+  void append(std::string_view records) {
+    const Result<> outcome = files_.append(records);
+    if (!outcome && why_not_kept_.empty()) why_not_kept_ = outcome.error().what();
+  }
+
+  // A job may choose its cache for itself, and its recording belongs with its graphs.
+  void keep_in_jobs_caches(const Strings& folders, const std::vector<fs::path>& logs, Recorded& recorded) const {
+    const auto is_root = [&](const std::string& folder) {
+      return is_recorders_cache(folder, request_.root.lexically_normal(), request_.root);
+    };
+    const bool has_used_root = std::ranges::any_of(folders, is_root);
+    for (const std::string& folder : folders) {
+      if (is_root(folder) || !is_folder(folder)) continue;
+      const auto copy = OpenRecording::begin(folder, id_, files_.text() + place_record_line(folder));
+      if (!copy) continue;
+      std::ignore = copy->pack(logs);
+      if (has_used_root) continue;
+      recorded.cache = folder;
+      recorded.why_not_kept.clear();
+    }
+  }
+
+  const RecordRequest& request_;
+  const std::string id_ = new_run_id();
+  const Moment started_ = now();
+  const std::string first_records_;
+  std::string why_not_kept_;
+  std::shared_ptr<const ScratchFolder> scratch_;
+  OpenRecording files_;
+  const std::optional<fs::path> users_trace_folder_;
+  const fs::path trace_folder_;
+  bool has_job_run_ = false;
+};
 
 }  // namespace
 
-Strings without_secrets(Strings command) {
-  const std::string name = R"([\w.-]*(?:token|secret|password|passwd|credentials?|(?:api|access)[_-]?key))";
-  static const RE2 flag("(?i)-" + name);
-  static const RE2 assignment("(?i)(" + name + R"(=|-)" + name + R"( +)\S+|(://[^/\s:@]*:)[^\s@]+(@))");
-  bool follows_flag = false;
-  for (std::string& word : command) {
-    if (std::exchange(follows_flag, RE2::FullMatch(word, flag))) word = "***";
-    RE2::GlobalReplace(&word, assignment, R"(\1\2***\3)");
+Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool) {
+  std::optional<Result<JobEnding>> ending;
+  try {
+    Recorder recorder(request);
+    const Hook hook = recorder.make_hook();
+    Values environment = hook.environment();
+    environment.merge(cache_variable(request));
+    ending = foreground.run(hook.keep_in(request.command), environment);
+    return recorder.finish(must(*ending), pool);
+  } catch (const std::exception& error) {
+    if (!ending) ending = foreground.run(request.command, cache_variable(request));
+    return {.ending = must(*ending), .cache = request.root, .why_not_kept = error.what()};
   }
-  return command;
-}
-
-Recorded record(const RecordRequest& request, KeyPartPool* pool) {
-  const std::string id = new_run_id();
-  const std::string journal_name = id + ".jsonl";
-  const Folder root = must(make_folder(request.root));
-  const Directory journals = must(Directory::open(root, "kcache", Directory::IfMissing::create));
-  must(Directory::open(root, "kcache/" + id, Directory::IfMissing::create));
-  const Moment started = now();
-  must(journals.append(journal_name, run_record_line("record", started, without_secrets(request.command))));
-
-  const ScratchFolder hook;
-  must(write_file(hook / "sitecustomize.py", asset("python/sitecustomize.py")));
-  must(write_file(hook / "kcache-recorder", ""));
-  const auto python_path = environment_variable("PYTHONPATH");
-  const fs::path trace_folder = environment_variable("TORCH_TRACE").value_or(journals / id);
-  Values environment{{"PYTHONPATH", hook.path().native() + (python_path ? ":" + *python_path : "")},
-                     {"KCACHE_JOURNAL", journals / journal_name},
-                     {"TORCH_TRACE", trace_folder}};
-  if (request.sets_cache_folder) environment["TORCHINDUCTOR_CACHE_DIR"] = root.path();
-
-  const std::vector<fs::path> earlier_logs = logs_in(trace_folder);
-  const Result<int> status = run_in_foreground(request.command, environment);
-  const Seconds wall_time = now() - started;
-  std::vector<fs::path> logs = logs_in(trace_folder);
-  std::erase_if(logs, [&](const fs::path& log) { return std::ranges::binary_search(earlier_logs, log); });
-  logs = pack_logs(std::move(logs), root, journals / id);
-  if (!status) {
-    must(journals.remove(journal_name));
-    throw Error(status.error());
-  }
-
-  Journal journal = Journal::read(read_file(journals / journal_name).value_or(""));
-  journal.end = {wall_time, *status};
-  Recorded recorded{*status, read_run(id, journal, logs, pool)};
-  journal.end->compile_time = total_compile_time(recorded.run);
-  // The program may have removed its cache; its status still counts.
-  if (const Result<> ended = journals.append(journal_name, end_record_line(*journal.end)); !ended)
-    recorded.run.gaps.push_back({RunGap::Sort::unread_records, ended.error().what()});
-  return recorded;
 }
 
 }  // namespace kcache

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "runs/run.hpp"
+#include "sys/foreground.hpp"
+#include "sys/scratch_folder.hpp"
 
 namespace kcache {
 
@@ -8,18 +10,19 @@ struct RecordRequest {
   Strings command;
   fs::path root;
   bool sets_cache_folder = false;  // Otherwise the program's own choice is left alone.
+  std::string name;
 };
 
 struct Recorded {
-  int exit_status = 0;
-  Run run;
+  JobEnding ending;
+  std::optional<Run> run;    // Nothing when it could not be recorded at all.
+  fs::path cache;            // In which its graphs are: the root, unless the job chose another folder.
+  std::string why_not_kept;  // Empty when that cache has the recording.
+  std::shared_ptr<const ScratchFolder> scratch;  // Holds the run's files otherwise.
 };
 
-// Runs a program in the foreground, and keeps in the cache what it compiled: kcache/<run>.jsonl, and its traces in
-// kcache/<run>/. Throws, and starts nothing, when the journal cannot be written.
-[[nodiscard]] Recorded record(const RecordRequest& request, KeyPartPool* pool = nullptr);
-
-// A journal travels with its cache, so the values of flags such as --hf-token, and passwords in URLs, are left out.
-[[nodiscard]] Strings without_secrets(Strings command);
+// Runs a program, and keeps in the cache what it compiled. Whatever cannot be written, the program runs, and its ending
+// is given. Throws only when it cannot be started.
+[[nodiscard]] Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool = nullptr);
 
 }  // namespace kcache

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runs/gaps.hpp"
+#include "runs/recordings.hpp"
 #include "sys/parallel.hpp"
 #include "sys/shell_words.hpp"
 
@@ -16,37 +18,6 @@ bool is_log_name(std::string_view name) {
 std::string log_id(const fs::path& log) {
   const std::string name = replace_all(log.filename().native(), trace_log_prefix, "");
   return name.substr(0, name.find(".log"));
-}
-
-Seconds first_moment(const Trace& trace) {
-  if (!trace.compiles.empty()) return trace.compiles.front().start;
-  return trace.spans.empty() ? Seconds(0) : trace.spans.front().start;
-}
-
-struct Recording {
-  const Entry* entry;
-  Journal journal;
-};
-
-// Oldest first.
-std::vector<Recording> recordings(const Snapshot& cache) {
-  std::vector<Recording> found;
-  for (const Entry& entry : cache.entries) {
-    const File* file = is_recording(entry) ? entry.file_ending(".jsonl") : nullptr;
-    if (file) found.push_back({&entry, Journal::read(cache.text_of(*file))});
-  }
-  std::ranges::sort(found, {}, [](const Recording& recording) { return recording.journal.started; });
-  return found;
-}
-
-Run read_recording(const Snapshot& cache, const Recording& recording, KeyPartPool* pool, const Monitor& monitor) {
-  std::vector<fs::path> logs;
-  for (const File& file : recording.entry->files) {
-    // For an instant, a log lies beside its packed copy.
-    if (is_log_name(file.name()) && !recording.entry->file_ending(file.path + ".gz"))
-      logs.push_back(cache.path_of(file));
-  }
-  return read_run(recording.entry->id, recording.journal, logs, pool, monitor);
 }
 
 Run read_logs(const fs::path& trace, KeyPartPool* pool, const Monitor& monitor) {
@@ -69,6 +40,39 @@ size_t choose_run(const Strings& ids, std::string_view wanted) {
   return std::ranges::find_if(ids, fits) - ids.begin();
 }
 
+// `journal` has at least the start and the end.
+RunSummary summary_of_journal(std::string id, const Journal& journal) {
+  RunSummary summary{.id = std::move(id),
+                     .title = join_words(journal.command),
+                     .started = journal.started,
+                     .is_recorded = true,
+                     .name = journal.name,
+                     .commit = journal.commit,
+                     .scheduler_job = journal.scheduler_job};
+  if (!journal.host.empty()) summary.hosts = {journal.host};
+  if (!journal.end) return summary;
+  summary.exit_status = journal.end->exit_status;
+  summary.signal = journal.end->signal;
+  summary.compile_time = journal.end->compile_time;
+  summary.python_version = journal.end->python_version;
+  summary.pytorch_version = journal.end->pytorch_version;
+  return summary;
+}
+
+// Traces are read only where a recorder has not lived to add up their times.
+RunSummary summary_of_job(const Snapshot& cache, const RecordedJob& job, const Monitor& monitor) {
+  Journal outline = job.front().outline;
+  outline.end = end_of(job);
+  RunSummary summary = summary_of_journal(job.front().entry->id, outline);
+  if (!summary.compile_time) summary = summary_of(read_job(cache, job, nullptr, monitor));
+  for (const Recording& recording : job) {
+    const std::string& host = recording.outline.host;
+    summary.is_running |= recording.is_running;
+    if (!host.empty() && !std::ranges::contains(summary.hosts, host)) summary.hosts.push_back(host);
+  }
+  return summary;
+}
+
 Run run_of_one_log(Trace trace) {
   Run run{.id = log_id(trace.file), .started = moment_at(first_moment(trace))};
   run.traces.push_back(std::move(trace));
@@ -77,11 +81,25 @@ Run run_of_one_log(Trace trace) {
 
 }  // namespace
 
+Seconds first_moment(const Trace& trace) {
+  if (!trace.compiles.empty()) return trace.compiles.front().start;
+  return trace.spans.empty() ? Seconds(0) : trace.spans.front().start;
+}
+
 std::optional<Seconds> Run::compile_time() const {
   if (traces.empty()) return std::nullopt;
   Seconds total{};
   for (const auto [trace, compile] : compiles()) total += compile->is_in_total ? compile->length() : Seconds(0);
   return total;
+}
+
+std::string Run::python_version() const {
+  return journal && !journal->processes.empty() ? journal->processes.front().python_version : "";
+}
+
+std::string Run::pytorch_version() const {
+  if (journal && !journal->processes.empty()) return journal->processes.front().pytorch_version;
+  return traces.empty() ? "" : traces.front().pytorch_version;
 }
 
 std::string Run::title() const {
@@ -130,6 +148,7 @@ Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs:
       run.gaps.push_back({RunGap::Sort::unreadable_trace, trace.error().what()});
   }
   std::ranges::stable_sort(run.traces, {}, first_moment);
+  if (run.journal) run.gaps.append_range(recording_gaps(*run.journal, run.traces, logs));
   const auto compiles = run.compiles();
   run.started =
       run.journal ? run.journal->started : moment_at(compiles.empty() ? Seconds(0) : compiles[0].compile->start);
@@ -137,39 +156,65 @@ Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs:
 }
 
 RunPtr load_run(const Snapshot& cache, const RunChoice& choice, KeyPartPool* pool, const Monitor& monitor) {
-  std::vector<Recording> recorded = recordings(cache);
+  const std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  const RecordedJob* job = find_job(jobs, choice.id);
   Strings ids;
-  const auto is_chosen = [&](const Recording& recording) { return recording.entry->id == choice.id; };
-  if (!choice.trace.empty() && std::ranges::none_of(recorded, is_chosen)) {
+  if (!choice.trace.empty() && !job) {
     Run all = read_logs(choice.trace, pool, monitor);
     if (choice.id.empty()) return std::make_shared<Run>(std::move(all));
     for (const Trace& trace : all.traces) ids.push_back(log_id(trace.file));
     return std::make_shared<Run>(run_of_one_log(std::move(all.traces[choose_run(ids, choice.id)])));
   }
-  if (recorded.empty() && choice.empty()) return nullptr;
-  for (const Recording& recording : recorded) ids.push_back(recording.entry->id);
-  const size_t chosen = choose_run(ids, choice.id.empty() ? "last" : choice.id);
-  return std::make_shared<Run>(read_recording(cache, recorded[chosen], pool, monitor));
+  if (jobs.empty() && choice.empty()) return nullptr;
+  for (const RecordedJob& other : jobs) ids.push_back(other.front().entry->id);
+  if (!job) job = &jobs[choose_run(ids, choice.id.empty() ? "last" : choice.id)];
+  Run run = read_job(cache, *job, pool, monitor);
+  run.gaps.append_range(other_cache_gaps(cache, run));
+  return std::make_shared<Run>(std::move(run));
+}
+
+RunSummary summary_of(const Run& run) {
+  RunSummary summary = run.journal ? summary_of_journal(run.id, *run.journal)
+                                   : RunSummary{.id = run.id, .title = run.title(), .started = run.started};
+  summary.is_running = run.is_running;
+  if (!summary.compile_time) summary.compile_time = run.compile_time();
+  summary.python_version = run.python_version();
+  summary.pytorch_version = run.pytorch_version();
+  return summary;
 }
 
 std::vector<RunSummary> list_runs(const Snapshot& cache, const fs::path& trace, const Monitor& monitor) {
   std::vector<RunSummary> runs;
-  for (const Recording& recording : recordings(cache)) {
-    const Journal& journal = recording.journal;
-    RunSummary& run = runs.emplace_back(recording.entry->id, join_words(journal.command), journal.started);
-    run.is_recorded = true;
-    if (journal.end) run.exit_status = journal.end->exit_status;
-    run.compile_time =
-        journal.end ? journal.end->compile_time : read_recording(cache, recording, nullptr, monitor).compile_time();
-  }
+  for (const RecordedJob& job : recorded_jobs(cache)) runs.push_back(summary_of_job(cache, job, monitor));
   for (Trace& log : trace.empty() ? std::vector<Trace>() : read_logs(trace, nullptr, monitor).traces) {
     const std::string title =
         log.rank ? fmt::format("trace of rank {}", *log.rank) : fmt::format("trace of process {}", log.pid);
-    const Run run = run_of_one_log(std::move(log));
-    runs.push_back({run.id, title, run.started, run.compile_time()});
+    runs.push_back(summary_of(run_of_one_log(std::move(log))));
+    runs.back().title = title;
   }
   std::ranges::stable_sort(runs, {}, &RunSummary::started);
   return runs;
+}
+
+std::set<std::string> compiled_keys(const Run& run) {
+  std::set<std::string> keys;
+  for (const auto [trace, compile] : run.compiles()) {
+    if (!compile->has_ended || compile->has_failed()) continue;
+    keys.insert_range(compile->wrapper_keys);
+    for (const CacheLookup& lookup : compile->lookups) {
+      if (lookup.outcome != CacheLookup::Outcome::bypass && !lookup.key.empty()) keys.insert(lookup.key);
+    }
+  }
+  return keys;
+}
+
+std::set<std::string> earlier_keys(const Snapshot& cache, const Run& run) {
+  std::set<std::string> keys;
+  for (const RecordedJob& job : recorded_jobs(cache)) {
+    if (job.front().outline.started >= run.started) break;
+    for (const Recording& recording : job) keys.merge(used_keys(cache, recording));
+  }
+  return keys;
 }
 
 std::vector<EntryIndex> touched_entries(const Snapshot& cache, const Run& run) {
@@ -180,6 +225,7 @@ std::vector<EntryIndex> touched_entries(const Snapshot& cache, const Run& run) {
   }
   if (run.journal) {
     keys.insert(run.id);
+    keys.insert_range(run.other_ids);
     keys.insert_range(run.journal->used_keys);
     for (const CompileRecord& record : run.journal->compiles) keys.insert(record.entry);
   }

@@ -1,4 +1,4 @@
-// A run is one `kcache record`, or else one TORCH_TRACE log.
+// A run is one `kcache record`, those of one job on several nodes, or else one TORCH_TRACE log.
 #pragma once
 
 #include "cache/snapshot.hpp"
@@ -30,6 +30,7 @@ struct Run {
   std::vector<Trace> traces;       // One for each process, by start.
   std::vector<RunGap> gaps;
   bool is_running = false;  // Its recorder is alive. With no end and no recorder, it died.
+  Strings other_ids;        // Of the recordings on its other nodes.
 
   // Nothing when no trace was written.
   [[nodiscard]] std::optional<Seconds> compile_time() const;
@@ -37,6 +38,9 @@ struct Run {
   [[nodiscard]] std::span<const CompileRecord> compiler_calls() const {
     return journal ? std::span(journal->compiles) : std::span<const CompileRecord>();
   }
+  // Empty when it is not known.
+  [[nodiscard]] std::string python_version() const;
+  [[nodiscard]] std::string pytorch_version() const;
   // Its command, or how many logs it has.
   [[nodiscard]] std::string title() const;
 
@@ -50,7 +54,7 @@ using RunPtr = std::shared_ptr<const Run>;
 
 struct RunChoice {
   fs::path trace;  // A log, or a folder of them.
-  std::string id;  // A prefix will do, or "last".
+  std::string id;  // A prefix will do, or "last", or a name, which stands for the latest run that has it.
 
   [[nodiscard]] bool empty() const { return trace.empty() && id.empty(); }
 };
@@ -71,13 +75,32 @@ struct RunSummary {
   std::optional<Seconds> compile_time;
   std::optional<int> exit_status;
   bool is_recorded = false;
+  bool is_running = false;
+  int signal = 0;
+  std::string name;
+  Strings hosts;
+  std::string commit;
+  std::string scheduler_job;
+  std::string python_version;
+  std::string pytorch_version;
 };
+[[nodiscard]] RunSummary summary_of(const Run& run);
+
 // The cache's recordings and the logs of `trace`, oldest first.
 [[nodiscard]] std::vector<RunSummary> list_runs(const Snapshot& cache, const fs::path& trace,
                                                 const Monitor& monitor = {});
 
+// Zero for a trace that has no time.
+[[nodiscard]] Seconds first_moment(const Trace& trace);
+
 // The logs in a folder and below it, or the one file. Throws when there is no such path.
 [[nodiscard]] std::vector<fs::path> find_logs(const fs::path& trace);
+
+// The keys of the graphs, autograd records and wrappers of a run's compiles that ended well.
+[[nodiscard]] std::set<std::string> compiled_keys(const Run& run);
+
+// The same, with the keys of the kernels that they loaded, of all the cache's recordings that started before `run`.
+[[nodiscard]] std::set<std::string> earlier_keys(const Snapshot& cache, const Run& run);
 
 // What a run looked up, compiled or loaded, with all that those use, in order of id.
 [[nodiscard]] std::vector<EntryIndex> touched_entries(const Snapshot& cache, const Run& run);

@@ -57,9 +57,9 @@ std::vector<LiveCompile> running_compilers(const Store& root) {
     const auto source = std::ranges::find_if(words, [&](const std::string& word) {
       if (!is_key(file_name(word).substr(0, key_length))) return false;
       return fs::equivalent(fs::path(word).parent_path().parent_path(), root.path(), ignored) ||
-             word.contains("/precompiled_headers/");
+             (word.contains("/precompiled_headers/") && has_as_cache(pid, root.path()));
     });
-    const bool is_triton = file_name(words.front()).starts_with("ptxas") && has_as_cache(status.parent, root.path());
+    const bool is_triton = file_name(words.front()).starts_with("ptxas") && has_as_cache(pid, root.path());
     if (source == words.end() && !is_triton) continue;
     found[pid] = {describe_process(pid), describe_process(status.parent),
                   is_triton ? "" : std::string(file_name(*source).substr(0, key_length)), status.age};
@@ -103,7 +103,7 @@ void find_waiters(const Store& root, std::vector<LiveLock>& locks) {
 }  // namespace
 
 LiveWork look_at_processes(const Store& root) {
-  LiveWork work{running_compilers(root)};
+  LiveWork work{live_functions(root), running_compilers(root)};
   const auto holders = lock_holders();
   const auto folder = holders.empty() ? fail("no lock is held") : Folder::open(root.path() / "locks");
   if (!folder) return work;

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "sys/folder.hpp"
+#include "runs/live_functions.hpp"
 
 namespace kcache {
 
@@ -29,8 +29,11 @@ struct LiveLock {
 };
 
 struct LiveWork {
+  std::vector<LiveFunction> functions;
   std::vector<LiveCompile> compiles;  // Oldest first.
   std::vector<LiveLock> locks;
+
+  [[nodiscard]] bool empty() const { return functions.empty() && compiles.empty() && locks.empty(); }
 };
 
 // Takes a tenth of a second when a lock is held. Changes nothing.

@@ -36,25 +36,6 @@ struct Pipe {
   Fd write_end;
 };
 
-std::vector<char*> as_pointers(const Strings& words) {
-  std::vector<char*> pointers;
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
-Strings environment_with(const Values& changes) {
-  Strings variables;
-  for (char** variable = environ; *variable; ++variable) {
-    const std::string_view text = *variable;
-    if (!changes.contains(text.substr(0, text.find('=')))) variables.emplace_back(text);
-  }
-  for (const auto& [name, value] : changes) {
-    if (!value.empty()) variables.push_back(fmt::format("{}={}", name, value));
-  }
-  return variables;
-}
-
 // `streams` are its standard input, output and error, with -1 for /dev/null. A `group` of 0 starts a new process group.
 std::expected<pid_t, int> spawn(const Strings& argv, const Strings& environment, std::array<int, 3> streams,
                                 pid_t group) {
@@ -80,9 +61,6 @@ std::expected<pid_t, int> spawn(const Strings& argv, const Strings& environment,
   return pid;
 }
 
-// In a program with threads, another may take the signal that a child has ended.
-constexpr timespec child_check_interval{.tv_nsec = 100'000'000};
-
 // Takes what the pipes have, waiting up to `timeout_ms` for it. False when they had nothing.
 bool take_output(std::array<pollfd, 2>& pipes, ProcessResult& result, const Monitor& monitor, int timeout_ms) {
   if (poll(pipes.data(), pipes.size(), timeout_ms) <= 0) return false;
@@ -103,6 +81,25 @@ bool take_output(std::array<pollfd, 2>& pipes, ProcessResult& result, const Moni
 }
 
 }  // namespace
+
+std::vector<char*> as_pointers(const Strings& words) {
+  std::vector<char*> pointers;
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+Strings environment_with(const Values& changes) {
+  Strings variables;
+  for (char** variable = environ; *variable; ++variable) {
+    const std::string_view text = *variable;
+    if (!changes.contains(text.substr(0, text.find('=')))) variables.emplace_back(text);
+  }
+  for (const auto& [name, value] : changes) {
+    if (!value.empty()) variables.push_back(fmt::format("{}={}", name, value));
+  }
+  return variables;
+}
 
 LastWish::LastWish(const std::string& script, const std::string& argument) {
   Pipe pipe;
@@ -170,39 +167,6 @@ ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
   result.code = WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status);
   if (WIFSIGNALED(status) && result.ending == Ending::exited) result.ending = Ending::signalled;
   return result;
-}
-
-Result<int> run_in_foreground(const Strings& argv, const Values& environment) {
-  sigset_t handled;
-  sigset_t previous;
-  sigemptyset(&handled);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&handled, signal);
-  std::signal(SIGCHLD, SIG_DFL);
-  pthread_sigmask(SIG_BLOCK, &handled, &previous);
-
-  posix_spawnattr_t attributes;
-  posix_spawnattr_init(&attributes);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-  posix_spawnattr_setsigmask(&attributes, &previous);
-  pid_t pid = 0;
-  const int error = posix_spawnp(&pid, argv.front().c_str(), nullptr, &attributes, as_pointers(argv).data(),
-                                 as_pointers(environment_with(environment)).data());
-  posix_spawnattr_destroy(&attributes);
-
-  int status = 0;
-  while (error == 0 && waitpid(pid, &status, WNOHANG) == 0) {
-    // What a terminal sends, such as Ctrl-C, has reached the program too.
-    siginfo_t info{};
-    const int signal = sigtimedwait(&handled, &info, &child_check_interval);
-    if (signal > 0 && signal != SIGCHLD && info.si_code != SI_KERNEL) kill(pid, signal);
-  }
-  for (const timespec at_once{}; sigtimedwait(&handled, nullptr, &at_once) > 0;) {
-  }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-
-  errno = error;
-  if (error != 0) return fail_errno("start", argv.front());
-  return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 Result<> start_detached(const Strings& argv) {

@@ -36,10 +36,6 @@ struct ProcessResult {
 // is up, and when this process dies, even of SIGKILL.
 [[nodiscard]] ProcessResult run_process(const Strings& argv, const ProcessOptions& options = {});
 
-// Runs a program as a shell runs it in the foreground: on this process's streams, and with the signals that are sent to
-// this process. Gives its status as a shell does, 128 plus the signal if one killed it.
-[[nodiscard]] Result<int> run_in_foreground(const Strings& argv, const Values& environment);
-
 // Starts a program on this process's streams, and leaves it to itself.
 Result<> start_detached(const Strings& argv);
 
@@ -59,6 +55,12 @@ class LastWish {
   Fd tether_;
   pid_t leader_ = 0;
 };
+
+// This process's variables as "NAME=value", with changes as in ProcessOptions.
+[[nodiscard]] Strings environment_with(const Values& changes);
+
+// As exec takes them. They point into `words`.
+[[nodiscard]] std::vector<char*> as_pointers(const Strings& words);
 
 // As a shell would find it: on PATH, unless the name has a slash.
 [[nodiscard]] std::optional<fs::path> find_program(std::string_view name);

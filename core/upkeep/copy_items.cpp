@@ -1,6 +1,7 @@
 #include "upkeep/copy_items.hpp"
 
 #include "formats/elf.hpp"
+#include "formats/journal.hpp"
 #include "formats/key.hpp"
 #include "formats/secret_files.hpp"
 #include "formats/secrets.hpp"
@@ -30,7 +31,8 @@ std::string moved_group(const std::string& text, const fs::path& folder) {
 
 std::string blanked_journal(std::string_view text) {
   std::string blanked;
-  for (const std::string_view line : split_lines(text)) blanked += without_environment_values(line) + "\n";
+  for (const std::string_view line : split_lines(text))
+    blanked += without_environment_values(with_harmless_command(line)) + "\n";
   return blanked;
 }
 

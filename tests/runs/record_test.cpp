@@ -34,12 +34,6 @@ TEST_CASE("record leaves a program's output and status alone") {
   CHECK(work.json({"runs"})["runs"].size() == 1);
 }
 
-TEST_CASE("a recorded command keeps no secret") {
-  CHECK(without_secrets(
-            {"env", "HF_TOKEN=a1", "train", "--api-key", "b2", "--url=redis://ann:c3@host", "--tokens", "9"}) ==
-        Strings{"env", "HF_TOKEN=***", "train", "--api-key", "***", "--url=redis://ann:***@host", "--tokens", "9"});
-}
-
 TEST_CASE("a saved recording still opens") {
   const Workspace work;
   write_text(work.root() / "kcache/20261226-084500-0a1b2c.jsonl",

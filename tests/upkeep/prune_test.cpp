@@ -246,7 +246,7 @@ TEST_CASE("what a recorded run used counts as used, even if only its trace tells
   const std::string run = record_fixtures_trace(work);
   if (GENERATE(false, true)) {
     const fs::path journal = work.root() / "kcache" / (run + ".jsonl");
-    write_text(journal, run_record_line("record", now(), {"job"}) + end_record_line({}));
+    write_text(journal, recording_record_line({.started = now(), .command = {"job"}}) + end_record_line({}));
   }
   work.json({"prune", "--older-than", "30d", "--yes"});
   CHECK(work.on(work.root()).ids("graph") == graphs);

@@ -1,0 +1,23 @@
+// The recorder's Python half, assets/python/recorder.py, in a folder that goes on a job's PYTHONPATH.
+#pragma once
+
+#include "sys/scratch_folder.hpp"
+
+namespace kcache {
+
+class Hook {
+ public:
+  // Throws when there is nowhere to write it.
+  Hook(const fs::path& journal, const fs::path& trace_folder);
+
+  [[nodiscard]] Values environment() const;
+
+  // The same command, but a PYTHONPATH that it sets through `env` or in a shell's text still has this folder.
+  [[nodiscard]] Strings keep_in(Strings command) const;
+
+ private:
+  ScratchFolder folder_;
+  fs::path trace_folder_;
+};
+
+}  // namespace kcache
