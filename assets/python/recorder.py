@@ -187,6 +187,7 @@ class Journal:
 
     def trace(self, stream: Any) -> None:  # noqa: ANN401
         if self.is_new("trace", stream):
+            self.written.discard(("process", rank()))  # The variables that count are those of its first compile.
             self.append(type="trace", time=time.time(), path=os.readlink(f"/proc/self/fd/{stream.fileno()}"))
         cache = os.environ.get("TORCHINDUCTOR_CACHE_DIR")
         if cache and self.is_new("cache", cache):

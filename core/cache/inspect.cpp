@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "cache/recorded.hpp"
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
@@ -236,17 +237,13 @@ class Inspector {
     entry_.variant = format_count(journal.compiles.size(), "compile");
     if (journal.unread_records > 0)
       entry_.variant += fmt::format(", {} unread", format_count(journal.unread_records, "record"));
-    for (CompileRecord& record : journal.compiles) {
+    for (const CompileRecord& record : journal.compiles)
       entry_.compile_time = std::max(entry_.compile_time.value_or(Seconds(0)), record.cumulative_time);
-      journal.used_keys.push_back(record.entry);
-      record.argv = {};
-      if (record.ok()) record.output = {};
-    }
     if (journal.action == "record") {
       entry_.variant = join_words(journal.command);
       entry_.compile_time = journal.end.and_then([](const Journal::End& end) { return end.compile_time; });
     }
-    draft_.compiles = std::move(journal.compiles);
+    draft_.compiles = last_compile_of_each_key(std::move(journal.compiles));
     draft_.keys_of_run = std::move(journal.used_keys);
   }
 

@@ -16,7 +16,6 @@ namespace {
 struct Latest {
   EntryIndex journal = 0;
   const CompileRecord* record = nullptr;
-  Seconds time{};  // Of all its steps in that journal.
 };
 
 void apply(Entry& entry, const Latest& latest) {
@@ -24,7 +23,7 @@ void apply(Entry& entry, const Latest& latest) {
   entry.journal = latest.journal;
   if (!record.source_name.empty()) entry.name = record.source_name;
   if (record.ok()) {
-    entry.compile_time = latest.time;
+    entry.compile_time = record.wall_time;
     return;
   }
   // A failure says nothing of an output that is there, nor of a source that PyTorch wrote again since.
@@ -48,8 +47,9 @@ Moment last_written(const Entry& journal) {
 // When a run last used each key.
 class KeyUses {
  public:
+  void add(const std::string& key, Moment moment) { moments_[key] = std::max(moments_[key], moment); }
   void add(const Strings& keys, Moment moment) {
-    for (const std::string& key : keys) moments_[key] = std::max(moments_[key], moment);
+    for (const std::string& key : keys) add(key, moment);
   }
 
   [[nodiscard]] Moment of(const Entry& entry) const {
@@ -83,17 +83,30 @@ Strings keys_in_traces(const Snapshot& cache, const Entry& recording) {
 
 }  // namespace
 
+std::vector<CompileRecord> last_compile_of_each_key(std::vector<CompileRecord> records) {
+  std::ranges::stable_sort(records, {}, &CompileRecord::started);
+  std::map<std::string, CompileRecord> by_key;
+  for (CompileRecord& record : records) {
+    CompileRecord& last = by_key[record.entry];
+    record.wall_time += last.wall_time;
+    record.argv = Strings();
+    if (record.ok()) std::string().swap(record.output);
+    last = std::move(record);
+  }
+  return {std::from_range, by_key | std::views::values | std::views::as_rvalue};
+}
+
 void apply_journals(Drafts& drafts) {
   std::unordered_map<std::string_view, Latest> by_key;
   KeyUses uses;
   for (EntryIndex index = 0; index < drafts.size(); ++index) {
     if (drafts[index].entry.kind != Kind::journal) continue;
-    uses.add(drafts[index].keys_of_run, last_written(drafts[index].entry));
+    const Moment written = last_written(drafts[index].entry);
+    uses.add(drafts[index].keys_of_run, written);
     for (const CompileRecord& record : drafts[index].compiles) {
+      uses.add(record.entry, written);
       Latest& latest = by_key[record.entry];
-      if (latest.record && latest.record->started > record.started) continue;
-      latest = {index, &record,
-                record.wall_time + (latest.record && latest.journal == index ? latest.time : Seconds(0))};
+      if (!latest.record || latest.record->started <= record.started) latest = {index, &record};
     }
   }
   for (Draft& draft : drafts) {

@@ -7,6 +7,10 @@
 
 namespace kcache {
 
+// All that a scan keeps of a journal's compiles, since it holds every journal at once. Each has the time of all the
+// steps for its key, no command, and an output only if it failed.
+[[nodiscard]] std::vector<CompileRecord> last_compile_of_each_key(std::vector<CompileRecord> records);
+
 // Gives each entry that kcache compiled what the latest journal says of it: the time, the user's name for it, the
 // error. What a run used counts as used when its journal was last written.
 void apply_journals(Drafts& drafts);

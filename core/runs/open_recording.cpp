@@ -7,6 +7,7 @@
 #include "formats/secret_files.hpp"
 #include "host/usage.hpp"
 #include "sys/line_reader.hpp"
+#include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
@@ -24,7 +25,7 @@ Result<fs::path> pack_log(const fs::path& log, uint64_t bytes, const fs::path& f
   const bool is_packed = log.extension() == ".gz";
   const std::string suffix = bytes <= max_expanded_bytes || is_packed ? ".gz" : "";
   const fs::path temporary = folder / (Directory::temporary_name() + suffix);
-  const fs::path packed = folder / ((is_packed ? log.stem() : log.filename()).native() + suffix);
+  fs::path packed = folder / ((is_packed ? log.stem() : log.filename()).native() + suffix);
   Result<> outcome = write_blanked_trace(log, temporary);
   if (outcome && rename(temporary.c_str(), packed.c_str()) != 0) outcome = fail_errno("write", packed.native());
   if (!outcome) unlink(temporary.c_str());
@@ -74,14 +75,15 @@ Result<> OpenRecording::append(std::string_view text) const {
 std::vector<fs::path> OpenRecording::pack(std::vector<fs::path> logs) const {
   const Usage usage = logs.empty() ? Usage() : Usage::of(root_);
   mkdir(trace_folder().c_str(), 0700);
-  for (fs::path& log : logs) {
+  parallel_for(logs.size(), usable_cores(), {}, [&](size_t index) {
+    fs::path& log = logs[index];
     const bool is_ours = log.parent_path() == trace_folder();
     const auto file = InputFile::open(log);
-    if (!file || (is_ours && usage.is_open({log, file->status()}))) continue;  // A process of the job lives on.
+    if (!file || (is_ours && usage.is_open({log, file->status()}))) return;  // A process of the job lives on.
     const Result<fs::path> packed = pack_log(log, file->size(), trace_folder());
     if (packed && is_ours && *packed != log) unlink(log.c_str());
     log = packed.value_or(log);
-  }
+  });
   rmdir(trace_folder().c_str());  // If it is empty.
   return logs;
 }

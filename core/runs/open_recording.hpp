@@ -20,7 +20,7 @@ class OpenRecording {
   // Even then.
   [[nodiscard]] std::string text() const;
 
-  Result<> append(std::string_view text) const;
+  [[nodiscard]] Result<> append(std::string_view text) const;
 
   // Gives the gzipped copies, with no secrets, that take the logs' place. A log that cannot be packed stands for
   // itself.
