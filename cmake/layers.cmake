@@ -15,7 +15,7 @@ function(kcache_layer folder)
   file(MAKE_DIRECTORY ${include_root})
   file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${include_root}/${name} SYMBOLIC)
 
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   add_library(kcache_${name} STATIC ${sources})
   target_include_directories(kcache_${name} PUBLIC ${include_root})
   target_link_libraries(kcache_${name} PUBLIC ${ARGN})

@@ -170,7 +170,7 @@ class Parser {
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
     common.text("--run", "ID", "A run's id or name, or last, for ls, time, why, check and copy", launch.run);
-    common.choice<app::View>("--view", app::view_names, "The view to open", launch.view);
+    common.choice<app::View>("--view", app::view_names(), "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
   }
 

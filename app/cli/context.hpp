@@ -32,9 +32,8 @@ class Context {
   // The run that the command line chose, or else the latest recording, or null.
   [[nodiscard]] RunPtr run(KeyPartPool* pool = nullptr);
 
-  // See ScanRequest. They count only before the first `cache`.
+  // See ScanRequest. It counts only before the first `cache`.
   void must_read(std::string start_of_id) { request_.must_read = std::move(start_of_id); }
-  void scan_for_verify() { request_.is_for_verify = true; }
 
   // Scans on the first call.
   const Snapshot& cache();

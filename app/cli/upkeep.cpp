@@ -129,7 +129,6 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
   else if (arguments.consent.is_given || arguments.consent.is_dry_run)
     throw Error("--yes and --dry-run go with --repair");
   context.must_read("");
-  context.scan_for_verify();
   const Snapshot& cache = context.cache();
   if (arguments.repairs) require_cache(cache);
 

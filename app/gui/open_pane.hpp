@@ -1,9 +1,7 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
-#include "session/palette.hpp"
 #include "session/session.hpp"
 
 namespace kcache::gui {
@@ -21,7 +19,6 @@ class OpenPane {
   app::Session& session_;
   std::string path_;
   std::optional<std::string> listed_path_;
-  std::vector<app::PaletteItem> places_;
   int cursor_ = 0;
 };
 

@@ -87,13 +87,12 @@ void Shell::draw_top_bar() {
   if (button("‹", session_.can_go_back() ? "" : "Back")) session_.go_back();
   ImGui::SameLine(0, em(0.15F));
   if (button("›", session_.can_go_forward() ? "" : "Forward")) session_.go_forward();
-  for (const auto [index, name] : std::views::enumerate(app::view_names)) {
-    std::string label(name);
+  for (const app::ViewTraits& tab : app::views()) {
+    std::string label(tab.name);
     label.front() = static_cast<char>(std::toupper(label.front()));
-    ImGui::SameLine(0, em(index == 0 ? 1.2F : 0.2F));
-    if (toggle_button(label.c_str(), session_.view == static_cast<View>(index)))
-      session_.go_to(static_cast<View>(index));
-    tooltip(fmt::format("Key: {}", index + 1));
+    ImGui::SameLine(0, em(&tab == app::views().data() ? 1.2F : 0.2F));
+    if (toggle_button(label.c_str(), session_.view == tab.view)) session_.go_to(tab.view);
+    tooltip(fmt::format("Key: {}", tab.key));
   }
 
   const float buttons = em(15.2F);

@@ -199,7 +199,7 @@ Page detail_page(const Snapshot& cache, const Detail& detail) {
   Page page;
   for (const Finding& finding : detail.findings) add_finding(page, finding);
   add_errors(page, detail);
-  if (entry.kind <= Kind::triton_build && entry.kind != Kind::autotune && entry.kind != Kind::serving) {
+  if (has_model_lines(entry.kind)) {
     page.gap();
     page.append(provenance_page(cache, detail.provenance));
   }
@@ -220,7 +220,7 @@ Page detail_page(const Snapshot& cache, const Detail& detail) {
   for (const auto& [title, entries] : {std::pair{"Uses", &entry.uses}, {"Used by", &entry.used_by}}) {
     if (entries->empty()) continue;
     std::vector<EntryIndex> sorted = *entries;
-    std::ranges::stable_sort(sorted, {}, [&](EntryIndex index) { return cache[index].kind; });
+    std::ranges::stable_sort(sorted, {}, [&](EntryIndex index) { return level_of(cache[index].kind); });
     page.heading(title);
     add_entry_table(page, cache, sorted, 12);
   }

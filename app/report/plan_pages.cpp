@@ -119,7 +119,7 @@ Page copy_page(const Snapshot& cache, const CopyResult& result, std::string_view
                         format_bytes(result.bytes), target)};
   if (!result.present.empty()) line.emplace_back(fmt::format("It had {} already.", result.present.size()), Tone::dim);
   if (const auto count =
-          std::ranges::count_if(result.left_out, [&](EntryIndex index) { return cache[index].state > State::unbuilt; }))
+          std::ranges::count_if(result.left_out, [&](EntryIndex index) { return !is_sound(cache[index].state); }))
     line.emplace_back(fmt::format("Left out {} that failed or did not finish.", count), Tone::dim);
   if (!result.is_whole) line.emplace_back("The copy is not whole.", Tone::bad);
   page.paragraph(std::move(line));

@@ -50,13 +50,15 @@ std::string_view needs_folder(Session& session) {
 
 void offer_copy(Session& session, bool only_selection) {
   Strings words{"copy", "~/shipped"};
-  for (const EntryIndex index : only_selection ? session.selection() : std::vector<EntryIndex>())
-    words.push_back(quote_word((*session.cache())[index].short_id()));
+  if (only_selection) {
+    for (const EntryIndex index : session.selection())
+      words.push_back(quote_word((*session.cache())[index].short_id()));
+  }
   offer_command(session, join(words, " "));
 }
 
 std::string_view needs_kernels(Session& session) {
-  const auto has_kernels = [&](EntryIndex index) { return (*session.cache())[index].kind <= Kind::triton_build; };
+  const auto has_kernels = [&](EntryIndex index) { return is_per_model((*session.cache())[index].kind); };
   if (!session.focus()) return needs_selection(session);
   return std::ranges::any_of(session.selection(), has_kernels)
              ? needs_folder(session)
@@ -144,10 +146,8 @@ std::string_view needs_no_activity(Session& session) { return session.why_busy()
 // In the source view the model's line, and elsewhere the generated code.
 std::optional<std::pair<fs::path, int>> place_to_edit(Session& session) {
   const auto& file = session.source.file();
-  if (session.view == View::source && file) {
-    if (const auto found = session.cache()->sources->find(file->path))
-      return std::pair(found->path, std::max(session.source.model_highlight().target, 1));
-  }
+  if (session.view == View::source && file && !file->local_path.empty())
+    return std::pair(file->local_path, std::max(session.source.model_highlight().target, 1));
   const Inspection* inspection = session.inspection();
   if (!inspection || !inspection->code_file.contains('.') || !inspection->cache->root.is_folder()) return std::nullopt;
   return std::pair(inspection->cache->root.path() / inspection->code_file, session.source.code_highlight().target);
@@ -315,11 +315,12 @@ std::span<const Action> actions() { return table; }
 
 bool take_key(char key, Session& session) {
   const auto action = std::ranges::find(table, key, &Action::key);
-  const bool is_view = key >= '1' && key < static_cast<char>('1' + view_names.size());
+  const auto tab = std::ranges::find(views(), key, &ViewTraits::key);
+  const bool is_view = tab != views().end();
   if (!is_view && (key == 0 || action == table.end())) return false;
   session.status = {};
   if (is_view)
-    session.go_to(static_cast<View>(key - '1'));
+    session.go_to(tab->view);
   else
     perform(*action, session);
   return true;

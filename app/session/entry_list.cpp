@@ -18,7 +18,7 @@ bool is_parent(const Entry& parent, const Entry& child) {
   if (parent.kind == Kind::serving) return false;
   if (child.kind == Kind::autograd) return parent.kind == Kind::graph;
   if (child.kind == Kind::graph || child.kind == Kind::header) return false;
-  return parent.kind < child.kind && (parent.kind != Kind::graph || child.kind == Kind::wrapper);
+  return is_above(parent.kind, child.kind) && (parent.kind != Kind::graph || child.kind == Kind::wrapper);
 }
 
 const Entry* first_parent(const Snapshot& cache, const Entry& entry) {
@@ -28,31 +28,19 @@ const Entry* first_parent(const Snapshot& cache, const Entry& entry) {
   return nullptr;
 }
 
+bool is_named_for_kernel(const Entry& entry) { return is_above(Kind::wrapper, entry.kind); }
+
 // Inductor numbers the kernels of a graph, so those of repeated layers differ only in that.
 std::string_view unnumbered_name(const Entry& entry) {
   const std::string_view name = entry.name;
   const size_t end = name.find_last_not_of("0123456789");
-  return entry.kind > Kind::wrapper && end != std::string_view::npos && name[end] == '_' ? name.substr(0, end) : name;
+  return is_named_for_kernel(entry) && end != std::string_view::npos && name[end] == '_' ? name.substr(0, end) : name;
 }
 
 std::string group_title(const Snapshot& cache, const Entry& entry) {
   if (entry.function) return cache.functions[*entry.function].label;
   if (!entry.is_read) return "Not fetched from the server";
-  switch (entry.kind) {
-    case Kind::autograd:
-    case Kind::graph:
-    case Kind::wrapper: return "Graphs with no model line";
-    case Kind::serving: return "Hash directories";
-    case Kind::aoti: return "Ahead-of-time builds";
-    case Kind::autotune: return "Autotuning";
-    case Kind::header:
-    case Kind::probe: return "Headers and ISA checks";
-    case Kind::triton_build: return "Other Triton builds";
-    case Kind::journal: return "Journals";
-    case Kind::scratch:
-    case Kind::other: return "Other files";
-    default: return "Kernels with no wrapper";
-  }
+  return std::string(traits_of(entry.kind).heading);
 }
 
 }  // namespace
@@ -197,7 +185,7 @@ void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth)
   const auto likeness = [&](EntryIndex index) {
     const Entry& entry = (*cache_)[index];
     return Likeness(entry.kind, entry.state, unnumbered_name(entry),
-                    entry.kind <= Kind::wrapper ? std::string_view(entry.variant) : "");
+                    is_named_for_kernel(entry) ? "" : std::string_view(entry.variant));
   };
   std::map<Likeness, std::vector<EntryIndex>> alike;
   for (const EntryIndex index : siblings) alike[likeness(index)].push_back(index);
@@ -210,13 +198,13 @@ void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth)
 
     const auto [name, remark] = label({.entry = &first, .depth = depth});
     Group& repeat = repeats_.emplace_back(
-        first.kind > Kind::wrapper ? std::string(unnumbered_name(first)) : name.text + " " + remark.text, members);
+        is_named_for_kernel(first) ? std::string(unnumbered_name(first)) : name.text + " " + remark.text, members);
     repeat.key = "×" + (*cache_)[std::ranges::min(members)].id;
     for (const EntryIndex member : members) repeat.total.add((*cache_)[member]);
     const bool is_open = toggled_.contains(repeat.key);
     rows_.push_back({.group = &repeat, .depth = depth, .fold = is_open ? Row::Fold::open : Row::Fold::closed});
-    for (const EntryIndex member : members | std::views::take(is_open ? members.size() : 0))
-      add_subtree((*cache_)[member], depth + 1);
+    if (!is_open) continue;
+    for (const EntryIndex member : members) add_subtree((*cache_)[member], depth + 1);
   }
 }
 
@@ -248,7 +236,7 @@ bool EntryList::is_open(const Entry& entry) const {
 
 bool EntryList::is_open(const Group& group) const {
   const Entry& first = (*cache_)[group.roots.front()];
-  const bool matters = first.function || first.kind <= Kind::triton;
+  const bool matters = first.function || (is_per_model(first.kind) && first.kind != Kind::triton_build);
   return (matters && group.roots.size() <= max_roots_of_open_group) != toggled_.contains(group.title);
 }
 

@@ -1,16 +1,11 @@
 #pragma once
 
-#include <array>
-#include <cstdint>
 #include <string>
 
+#include "session/views.hpp"
 #include "sys/file.hpp"
 
 namespace kcache::app {
-
-enum class View : uint8_t { overview, entries, source, problems, timeline, autotune, toolchain };
-inline constexpr auto view_names =
-    std::to_array<std::string_view>({"overview", "entries", "source", "problems", "timeline", "autotune", "toolchain"});
 
 // What the command line says about where to look, and where to start.
 struct Launch {

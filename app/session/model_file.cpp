@@ -22,13 +22,18 @@ std::string recorded_text(const ModelIndex::FileLines& index) {
 
 }  // namespace
 
-ModelFile::ModelFile(const Snapshot& cache, const std::string& recorded_path, const ModelIndex::FileLines& index)
-    : path(recorded_path) {
+ModelFile::ModelFile(const Snapshot& cache, std::shared_ptr<const ModelIndex> model, const std::string& recorded_path)
+    : index(std::move(model)), path(recorded_path) {
+  const auto found = index->files().find(path);
+  const ModelIndex::FileLines no_lines;  // Such as the script that calls the model.
+  const ModelIndex::FileLines& lines = found == index->files().end() ? no_lines : found->second;
+
   const auto source = cache.sources->find(path);
-  code = Code(source ? source->text : recorded_text(index), Code::Language::python);
+  code = Code(source ? source->text : recorded_text(lines), Code::Language::python);
+  if (source) local_path = source->path;
   if (!source) notice = {missing_file_notice(path), Tone::dim};
 
-  for (const auto& [number, line] : index) {
+  for (const auto& [number, line] : lines) {
     const LineStatus status = check_line(*cache.sources, line.frame);
     if (status.match == LineStatus::Match::changed)
       notice = {changed_file_notice(path) + " Marks follow the lines that moved.", Tone::warn};

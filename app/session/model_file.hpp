@@ -11,7 +11,7 @@ namespace kcache::app {
 
 // A file of the user's model as it is today, with what each of its lines made.
 struct ModelFile {
-  ModelFile(const Snapshot& cache, const std::string& recorded_path, const ModelIndex::FileLines& index);
+  ModelFile(const Snapshot& cache, std::shared_ptr<const ModelIndex> model, const std::string& recorded_path);
 
   struct Mark {
     const ModelIndex::Line* line;
@@ -21,8 +21,10 @@ struct ModelFile {
   // Where a recorded line stands in `code`, or 0.
   [[nodiscard]] int shown_line(const Frame& frame) const;
 
-  std::string path;  // As recorded.
-  Code code;         // Only the recorded lines, when the file is not on this machine.
+  std::shared_ptr<const ModelIndex> index;  // The marks point into it.
+  std::string path;                         // As recorded.
+  fs::path local_path;                      // Empty when it is not on this machine.
+  Code code;                                // Only the recorded lines, when the file is not on this machine.
   std::map<int, Mark> marks;
   Span notice;
 };

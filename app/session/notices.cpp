@@ -1,53 +1,11 @@
 #include "session/notices.hpp"
 
-#include "report/history_pages.hpp"
-#include "report/tuning_pages.hpp"
 #include "session/actions.hpp"
 #include "session/session.hpp"
 
 namespace kcache::app {
 
-std::optional<Notice> why_empty(Session& session, View view) {
-  if (view == View::toolchain || view == View::problems) return std::nullopt;
-  if (!session.cache()) {
-    if (session.tasks.running("scan"))
-      return Notice{"Reading the cache…", "Nothing in it is changed, not even an access time."};
-    return Notice{"No cache is open",
-                  "PyTorch makes one the first time that a program runs torch.compile. Press o to open a folder or a "
-                  "trace, or D for the demo."};
-  }
-  if (session.cache()->is_partial && view != View::entries) {
-    return session.tasks.running("scan")
-               ? Notice{"Reading the cache…", "The entries (2) show what has been read so far."}
-               : Notice{"Only a part of the cache was read", "Press u to read it all."};
-  }
-  const Analysis* analysis = session.analysis();
-  const bool needs_analysis = view != View::entries && view != View::source;
-  if (needs_analysis && !analysis) {
-    if (session.tasks.running("analysis"))
-      return Notice{"Reading the runs…", "Traces, keys and timing tables are being compared."};
-    return Notice{"The runs were not read", "Press u to read them."};
-  }
-  if (session.cache()->entries.empty() && !(needs_analysis && analysis->run) && view != View::timeline &&
-      view != View::autotune)
-    return Notice{"This cache is empty",
-                  "It fills, and this view with it, when a program runs torch.compile with this folder as its cache."};
-
-  if (view == View::timeline && analysis->timeline.tracks.empty()) {
-    if (analysis->run)
-      return Notice{"This run compiled nothing",
-                    "A compile shows here as soon as it starts. The palette (:) lists the other runs."};
-    return Notice{
-        "No run was recorded",
-        fmt::format("A cache does not say when things happened. Run \"{}\", or press o to open a TORCH_TRACE log.",
-                    how_to_record)};
-  }
-  if (view == View::autotune && analysis->tables.empty())
-    return Notice{"This cache has no timing table", std::string(no_tables_notice)};
-  if (view == View::source && !session.source.index())
-    return Notice{"Mapping the model…", "Each graph is read for the lines that made it."};
-  return std::nullopt;
-}
+std::optional<Notice> why_empty(Session& session, View view) { return traits_of(view).why_empty(session); }
 
 std::optional<Notice> why_no_code(const Session& session) {
   if (!session.inspection())
@@ -66,8 +24,9 @@ std::optional<Notice> why_no_probes(Session& session) {
 
 Page help_page(Session& session) {
   Table table{.columns = {{.fit = Column::Fit::right}, {}, {.fit = Column::Fit::elastic}}};
-  for (const auto& [keys, meaning] : {std::pair("1-7", "Choose a view"),
-                                      {"arrows", "Move; so do h, j, k and l"},
+  table.rows.push_back(
+      {{fmt::format("{}-{}", views().front().key, views().back().key), Tone::accent}, "Choose a view", ""});
+  for (const auto& [keys, meaning] : {std::pair("arrows", "Move; so do h, j, k and l"),
                                       {"Enter", "Open, follow or copy"},
                                       {"Tab", "Next pane"},
                                       {"Space", "Add to the selection"},

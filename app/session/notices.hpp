@@ -1,4 +1,4 @@
-// What a view says while it has nothing to show: why, and what would fill it.
+// What a pane says while it has nothing to show, and the help.
 #pragma once
 
 #include "report/page.hpp"
@@ -7,11 +7,6 @@
 namespace kcache::app {
 
 class Session;
-
-struct Notice {
-  std::string title;
-  std::string explanation;
-};
 
 [[nodiscard]] std::optional<Notice> why_empty(Session& session, View view);
 

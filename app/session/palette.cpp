@@ -5,9 +5,6 @@
 #include "report/cells.hpp"
 #include "session/actions.hpp"
 #include "session/session.hpp"
-#include "stores/redis.hpp"
-#include "stores/stores.hpp"
-#include "sys/environment.hpp"
 
 namespace kcache::app {
 namespace {
@@ -59,49 +56,7 @@ class PaletteList {
   std::vector<std::string_view> words_;
 };
 
-std::vector<const Page*> pages_in_sight(Session& session) {
-  const auto if_there = [](const std::optional<Page>& page) { return page ? &*page : nullptr; };
-  const Analysis* analysis = session.analysis();
-  switch (session.view) {
-    case View::overview:
-      return analysis ? std::vector{&analysis->answers, &analysis->costs, &analysis->size_table}
-                      : std::vector<const Page*>();
-    case View::problems: return {if_there(session.doctor.problems), if_there(session.doctor.explanation)};
-    case View::timeline: return {&session.timeline.detail()};
-    case View::toolchain: return {if_there(session.doctor.toolchain)};
-    default: return {session.inspection() ? &session.inspection()->page : nullptr};
-  }
-}
-
 }  // namespace
-
-std::vector<PaletteItem> places_to_open(const Session& session, const std::string& typed) {
-  PaletteList list("");
-  const auto add = [&](const fs::path& path, std::string_view remark) {
-    list.add(without_password(path), {remark, Tone::dim}, [path](Session& it) { it.open(path); });
-  };
-  if (typed.empty()) {
-    for (const std::string& path : session.settings.recent) add(path, "recent");
-    for (const CachePlace& place : session.usual_places())
-      add(place.path, place.description + (place.exists ? "" : ": not there"));
-    if (const auto server = RedisAddress::of_environment()) add(*server, "PyTorch's remote cache");
-    list.add("Open the demo", {"a small real cache from a GPU, with its model and trace", Tone::dim},
-             [](Session& it) { it.open_demo(); });
-    return std::move(list.items);
-  }
-  const fs::path path = expand_home(std::string(typed));
-  if (is_folder(path) || is_file(path) || is_server_address(path)) add(path, "");
-  Strings names = names_in(path.has_parent_path() ? path.parent_path() : ".", 4096);
-  std::ranges::sort(names);
-  for (const std::string& name : names) {
-    const fs::path candidate = path.parent_path() / name;
-    if (!list.is_full() && name.starts_with(path.filename().native()) &&
-        (name.contains(".log") || name.ends_with(".bin") || name.ends_with(".pt2") || name.starts_with("artifact") ||
-         is_folder(candidate)))
-      add(candidate, "");
-  }
-  return std::move(list.items);
-}
 
 std::vector<PaletteItem> palette_items(Session& session, std::string_view query) {
   PaletteList list(query);
@@ -113,10 +68,10 @@ std::vector<PaletteItem> palette_items(Session& session, std::string_view query)
                [&action](Session& it) { perform(action, it); });
     }
     if (!wants_available) break;
-    for (const auto [index, name] : std::views::enumerate(view_names))
-      list.add(fmt::format("View: {}", name), {std::to_string(index + 1), Tone::accent},
-               [index](Session& it) { it.go_to(static_cast<View>(index)); });
-    for (const Page* page : pages_in_sight(session)) {
+    for (const ViewTraits& tab : views())
+      list.add(fmt::format("View: {}", tab.name), {std::string(1, tab.key), Tone::accent},
+               [view = tab.view](Session& it) { it.go_to(view); });
+    for (const Page* page : traits_of(session.view).pages(session)) {
       if (page) list.add_page(*page);
     }
     list.add_page(session.activity.report);
@@ -131,8 +86,8 @@ std::vector<PaletteItem> palette_items(Session& session, std::string_view query)
     for (const auto& [path, lines] : index->files())
       list.add_link("Go to " + path, {Link::To::model_line, path, lines.begin()->first});
   }
-  for (const Entry& entry :
-       session.cache() && !query.empty() ? std::span(session.cache()->entries) : std::span<const Entry>()) {
+  if (!session.cache() || query.empty()) return std::move(list.items);
+  for (const Entry& entry : session.cache()->entries) {
     if (list.is_full()) break;
     if (list.fits(entry.name))
       list.add_link(fmt::format("Go to {} {} {}", name_of(entry.kind), entry.name, entry.variant),

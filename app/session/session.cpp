@@ -25,10 +25,10 @@ Session::Session(Launch launch, std::function<void()> wake, Settings settings)
       tasks(wake_, [this](std::string_view message) { status = {message, Tone::bad}; }) {
   if (launch_.demo)
     open_demo();
-  else if (!launch_.cache_dir.empty() || is_folder(pytorch_cache_folder()))
+  else if (!launch_.cache_dir.empty() || is_folder(default_cache_))
     scan_in_background({location(), launch_.source_root});
   else if (!launch_.trace.empty())
-    scan_in_background({no_cache_.emplace().path(), launch_.source_root});
+    scan_trace_alone(std::make_shared<const ScratchFolder>());
 }
 
 bool Session::poll() {
@@ -42,22 +42,39 @@ bool Session::poll() {
 void Session::open(const fs::path& cache_or_trace) {
   const fs::path path = absolute_location(expand_home(cache_or_trace));
   status = {};
-  if (!is_trace(path)) {
-    run_choice_ = {};
-    return scan_in_background({path, launch_.source_root});
-  }
-  run_choice_ = {path};
-  settings.remember(path);
-  follower_.reset();
+  tasks.start("scan", "Opening", [this, path, has_cache = cache_ != nullptr](const Monitor&) -> Tasks::Finish {
+    if (is_trace(path)) {
+      const auto stand_in = has_cache ? nullptr : std::make_shared<const ScratchFolder>();
+      return [this, path, stand_in] { open_trace(path, stand_in); };
+    }
+    return [this, path] {
+      run_choice_ = {};
+      scan_in_background({path, launch_.source_root});
+    };
+  });
+}
+
+void Session::open_trace(const fs::path& trace, std::shared_ptr<const ScratchFolder> stand_in) {
+  run_choice_ = {trace};
+  settings.remember(trace);
+  tasks.dispose_of(std::exchange(follower_, nullptr));
   go_to(View::overview);
-  scan_in_background(cache_ ? request_ : ScanRequest{no_cache_.emplace().path(), launch_.source_root});
+  if (stand_in)
+    scan_trace_alone(std::move(stand_in));
+  else
+    scan_in_background(request_);
+}
+
+void Session::scan_trace_alone(std::shared_ptr<const ScratchFolder> stand_in) {
+  tasks.dispose_of(std::exchange(no_cache_, std::move(stand_in)));
+  scan_in_background({no_cache_->path(), launch_.source_root});
 }
 
 void Session::open_demo() {
   status = {};
   tasks.start("scan", "Copying the demo", [this](const Monitor&) -> Tasks::Finish {
     return [this, demo = std::make_shared<const Demo>()] {
-      demo_ = demo;
+      tasks.dispose_of(std::exchange(demo_, demo));
       run_choice_ = {demo->trace(), std::exchange(launch_.run, "")};
       scan_in_background(demo->request());
     };
@@ -84,11 +101,12 @@ std::string_view Session::why_busy() {
 
 fs::path Session::location() const {
   if (cache_) return request_.root;
-  return launch_.cache_dir.empty() ? pytorch_cache_folder() : absolute_location(launch_.cache_dir);
+  return launch_.cache_dir.empty() ? default_cache_ : absolute_location(launch_.cache_dir);
 }
 
 fs::path Session::folder_to_write() const {
-  return is_server_address(location()) || is_file(location()) ? pytorch_cache_folder() : location();
+  const bool is_archive = cache_ ? !cache_->root.is_folder() : is_launched_on_file_;
+  return is_archive || is_server_address(location()) ? default_cache_ : location();
 }
 
 std::string Session::title() const {
@@ -101,12 +119,13 @@ void Session::start_activity(const std::string& title, std::function<Page(const 
   status = {};
   tasks.clear_output();
   tasks.start(std::string(Activity::channel), title.substr(0, title.find(' ', 7)),
-              [this, work = std::move(work)](const Monitor& monitor) -> Tasks::Finish {
-                return [this, report = work(monitor)] {
+              [this, work = std::move(work), folder = location()](const Monitor& monitor) -> Tasks::Finish {
+                const Page report = work(monitor);
+                return [this, report, has_cache_now = is_folder(folder)] {
                   activity.report = report;
                   if (cache_)
                     rescan();
-                  else if (is_folder(location()))
+                  else if (has_cache_now)
                     scan_in_background({location(), launch_.source_root});
                 };
               });
@@ -127,7 +146,10 @@ void Session::scan_in_background(ScanRequest request, const std::string& title) 
   scan_start_ = now();
   // When the same cache is read again, its map comes with it, so that the source view never blinks.
   const bool is_again = cache_ && !cache_->is_partial && request.root == request_.root;
-  if (!is_again || !follower_) follower_.emplace(std::vector{request.root, run_choice_.trace}, wake_);
+  if (!is_again || !follower_) {
+    tasks.dispose_of(std::move(follower_));
+    follower_ = std::make_shared<Follower>(std::vector{request.root, run_choice_.trace}, wake_);
+  }
   tasks.start("scan", title,
               [this, request = std::move(request), is_again, title](const Monitor& monitor) -> Tasks::Finish {
                 ScanRequest watched = request;

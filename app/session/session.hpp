@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/locate.hpp"
 #include "cache/stats.hpp"
 #include "session/activity.hpp"
 #include "session/autotune_state.hpp"
@@ -8,6 +9,7 @@
 #include "session/entry_list.hpp"
 #include "session/follower.hpp"
 #include "session/launch.hpp"
+#include "session/place_picker.hpp"
 #include "session/settings.hpp"
 #include "session/side_by_side.hpp"
 #include "session/source_link.hpp"
@@ -25,8 +27,8 @@ struct Prompt {
   std::function<void(Session&, const std::string&)> accept;
 };
 
-// All that an interactive face shows, and all that it can ask for. It is used from one thread, and never blocks it.
-// session.cpp opens and reads; navigation.cpp selects and goes places.
+// All that an interactive face shows, and all that it can ask for. It is used from the thread that draws. Once it is
+// made, only its tasks touch a disk or wait. session.cpp opens and reads; navigation.cpp selects and goes places.
 class Session {
  public:
   Session(Launch launch, std::function<void()> wake, Settings settings = {});
@@ -84,7 +86,6 @@ class Session {
   [[nodiscard]] const Stats& stats() const { return stats_; }
   [[nodiscard]] const fs::path& source_root() const { return request_.source_root; }
   [[nodiscard]] const RunChoice& run_choice() const { return run_choice_; }
-  [[nodiscard]] const std::vector<CachePlace>& usual_places() const { return usual_places_; }
 
   [[nodiscard]] const std::vector<EntryIndex>& selection() const { return selection_; }
   [[nodiscard]] bool is_marking() const { return is_marking_; }
@@ -97,12 +98,13 @@ class Session {
   Settings settings;
   EntryList list;
   size_t cursor = 0;  // A row of `list`.
-  SourceLink source;
+  SourceLink source{tasks};
   TimelineState timeline;
   AutotuneState autotune;
   Activity activity;
   Doctor doctor{tasks};
   Upkeep upkeep{*this};
+  PlacePicker places{*this};
 
   // These lie over the view until they are closed.
   std::shared_ptr<const SideBySide> comparison;
@@ -125,6 +127,8 @@ class Session {
     EntryList::Settings list;
   };
 
+  void open_trace(const fs::path& trace, std::shared_ptr<const ScratchFolder> stand_in);
+  void scan_trace_alone(std::shared_ptr<const ScratchFolder> stand_in);
   void scan_in_background(ScanRequest request, const std::string& title = "Scanning");
   void take_scan(const ScanRequest& request, const SnapshotPtr& cache, const std::shared_ptr<const ModelIndex>& index,
                  Stats stats);
@@ -139,17 +143,18 @@ class Session {
 
   Launch launch_;
   std::function<void()> wake_;
+  fs::path default_cache_ = pytorch_cache_folder();
+  bool is_launched_on_file_ = is_file(launch_.cache_dir);
   ScanRequest request_;
   RunChoice run_choice_;
   CommandFinder commands_{Python(launch_.python)};
-  std::vector<CachePlace> usual_places_ = usual_cache_places();
   std::shared_ptr<const Demo> demo_;
-  std::optional<ScratchFolder> no_cache_;  // Stands in when only a trace is open.
+  std::shared_ptr<const ScratchFolder> no_cache_;  // Stands in when only a trace is open.
 
   SnapshotPtr cache_;
   Stats stats_;
   AnalysisPtr analysis_;
-  std::optional<Follower> follower_;
+  std::shared_ptr<Follower> follower_;
   Moment scan_start_;
   Moment next_scan_;
 

@@ -5,6 +5,8 @@
 
 namespace kcache::app {
 
+constexpr const char* file_channel = "model file";
+
 void Highlight::set(std::vector<int> lit, int scroll_to) {
   lines = std::move(lit);
   std::ranges::sort(lines);
@@ -15,17 +17,20 @@ void Highlight::set(std::vector<int> lit, int scroll_to) {
 
 void SourceLink::set_index(SnapshotPtr cache, std::shared_ptr<const ModelIndex> index) {
   // The same cache, read again, stays as it is on screen.
-  const std::string shown = file_ && index ? file_->path : "";
+  const std::string shown = index ? wanted_path_ : "";
   const Frame picked = picked_ && index ? picked_->frame : Frame();
-  const std::array highlights{in_model_, in_code_};
+  const Highlight in_model = in_model_;
+  const Highlight in_code = in_code_;
   forget_model_line();
-  file_.reset();
+  tasks_.drop(file_channel);
+  wanted_path_.clear();
+  if (shown.empty()) file_.reset();
   cache_ = std::move(cache);
   index_ = std::move(index);
   if (!shown.empty()) {
-    show_file(shown);
     if (!picked.file.empty()) pick_model_line(picked.file, picked.line);
-    std::tie(in_model_, in_code_) = highlights;
+    in_code_ = in_code;
+    show_file(shown, [this, in_model] { in_model_ = in_model; });
   } else if (index_ && !index_->files().empty()) {
     const auto interest = [](const auto& file) { return std::pair(owner_of(file.first), -std::ssize(file.second)); };
     show_file(std::ranges::min_element(index_->files(), {}, interest)->first);
@@ -41,12 +46,22 @@ void SourceLink::set_inspection(std::shared_ptr<const Inspection> inspection) {
   if (!is_read_again) refresh();
 }
 
-void SourceLink::show_file(const std::string& recorded_path) {
-  if (!index_ || (file_ && file_->path == recorded_path)) return;
-  const auto found = index_->files().find(recorded_path);
-  const ModelIndex::FileLines no_lines;  // Such as the script that calls the model.
-  file_.emplace(*cache_, recorded_path, found == index_->files().end() ? no_lines : found->second);
-  in_model_.set({}, file_->marks.empty() ? 1 : file_->marks.begin()->first);
+void SourceLink::show_file(const std::string& recorded_path, const std::function<void()>& once_shown) {
+  if (!index_) return;
+  wanted_path_ = recorded_path;
+  if (file_ && file_->path == recorded_path && file_->index == index_) {
+    tasks_.drop(file_channel);
+    return once_shown();
+  }
+  const auto read = [this, cache = cache_, index = index_, recorded_path, once_shown](const Monitor&) -> Tasks::Finish {
+    const auto file = std::make_shared<ModelFile>(*cache, index, recorded_path);
+    return [this, file, once_shown] {
+      in_model_.set({}, file->marks.empty() ? 1 : file->marks.begin()->first);
+      file_ = std::move(*file);
+      once_shown();
+    };
+  };
+  tasks_.start(file_channel, "", read);
 }
 
 void SourceLink::refresh() {
@@ -62,8 +77,12 @@ void SourceLink::refresh() {
 }
 
 void SourceLink::light_model(const std::vector<Frame>& frames) {
-  if (!frames.empty() && !picked_ && !(file_ && std::ranges::contains(frames, file_->path, &Frame::file)))
-    show_file(frames.front().file);
+  std::string path = picked_ ? picked_->frame.file : wanted_path_;
+  if (!picked_ && !frames.empty() && !std::ranges::contains(frames, path, &Frame::file)) path = frames.front().file;
+  if (!path.empty()) show_file(path, [this, frames] { light_shown_lines(frames); });
+}
+
+void SourceLink::light_shown_lines(const std::vector<Frame>& frames) {
   std::vector<int> lit;
   for (const Frame& frame : frames) {
     if (const int line = file_ ? file_->shown_line(frame) : 0) lit.push_back(line);
@@ -142,8 +161,7 @@ const Entry* SourceLink::pick_model_line(const std::string& recorded_path, int r
   const auto lines = index_ ? index_->lines_at({recorded_path, recorded_line}) : std::vector<const ModelIndex::Line*>();
   if (lines.empty()) {
     forget_model_line();
-    show_file(recorded_path);
-    in_model_.set({recorded_line}, recorded_line);
+    show_file(recorded_path, [this, recorded_line] { in_model_.set({recorded_line}, recorded_line); });
     return nullptr;
   }
   picked_ = lines.front();
@@ -155,7 +173,7 @@ const Entry* SourceLink::pick_model_line(const std::string& recorded_path, int r
   std::erase_if(made_, [&](EntryIndex index) {
     const Entry& entry = (*cache_)[index];
     if (entry.kind == Kind::graph) return !cache_->used(entry, Kind::wrapper).empty();
-    return entry.kind < Kind::wrapper || (entry.kind == Kind::triton_build && !entry.used_by.empty());
+    return is_above(entry.kind, Kind::wrapper) || (entry.kind == Kind::triton_build && !entry.used_by.empty());
   });
   std::ranges::stable_partition(made_, [&](EntryIndex index) { return (*cache_)[index].kind != Kind::wrapper; });
 

@@ -6,6 +6,7 @@
 
 #include "session/inspection.hpp"
 #include "session/model_file.hpp"
+#include "session/tasks.hpp"
 
 namespace kcache::app {
 
@@ -21,10 +22,13 @@ struct Highlight {
 // The state of the source view: the model beside generated code, each side lighting the other.
 class SourceLink {
  public:
+  explicit SourceLink(Tasks& tasks) : tasks_(tasks) {}
+
   void set_index(SnapshotPtr cache, std::shared_ptr<const ModelIndex> index);
   void set_inspection(std::shared_ptr<const Inspection> inspection);
 
-  void show_file(const std::string& recorded_path);
+  // Another file is read in the background, and the one on show stays until then.
+  void show_file(const std::string& recorded_path, const std::function<void()>& once_shown = [] {});
   void pick_code_line(int line);
   void pick_stage_line(size_t stage, int line);
 
@@ -32,6 +36,7 @@ class SourceLink {
   const Entry* pick_model_line(const std::string& recorded_path, int recorded_line);
   void forget_model_line();
 
+  [[nodiscard]] bool is_ready() const { return index_ && (file_ || wanted_path_.empty()); }
   [[nodiscard]] const ModelIndex* index() const { return index_.get(); }
   [[nodiscard]] const std::optional<ModelFile>& file() const { return file_; }
   [[nodiscard]] const ModelIndex::Line* picked_line() const { return picked_; }
@@ -54,10 +59,13 @@ class SourceLink {
   void refresh();
   void light_stages(int kernel_line);
   void light_model(const std::vector<Frame>& frames);
+  void light_shown_lines(const std::vector<Frame>& frames);
 
+  Tasks& tasks_;
   SnapshotPtr cache_;
   std::shared_ptr<const ModelIndex> index_;
   std::shared_ptr<const Inspection> inspection_;
+  std::string wanted_path_;  // Of `file_`, or of the one that will replace it.
   std::optional<ModelFile> file_;
   const ModelIndex::Line* picked_ = nullptr;
   std::vector<EntryIndex> made_;

@@ -44,6 +44,14 @@ void Tasks::drop(std::string_view channel) {
   }
 }
 
+void Tasks::dispose_of(std::shared_ptr<const void> thing) {
+  if (!thing) return;
+  start("dispose", "", [thing = std::move(thing)](const Monitor&) mutable {
+    thing.reset();
+    return Finish();
+  });
+}
+
 void Tasks::deliver(const Monitor& monitor, Finish finish) {
   {
     const std::scoped_lock lock(output_mutex_);

@@ -44,6 +44,9 @@ class Tasks {
   void start(std::string channel, std::string title, Work work);
   void drop(std::string_view channel);
 
+  // Lets go of something whose end may wait for a disk.
+  void dispose_of(std::shared_ptr<const void> thing);
+
   // From a task's own work: has `poll` apply a first result, unless the task has ended or was cancelled by then.
   void deliver(const Monitor& monitor, Finish finish);
 

@@ -73,8 +73,8 @@ bool TimelineState::select_compile_of(const Entry& entry) {
   if (!analysis_) return false;
   const Snapshot& cache = *analysis_->cache;
   const Entry* wanted = cache.find(entry.id);
-  for (const Timeline::Track& track :
-       wanted ? std::span(analysis_->timeline.tracks) : std::span<const Timeline::Track>()) {
+  if (!wanted) return false;
+  for (const Timeline::Track& track : analysis_->timeline.tracks) {
     for (const Timeline::Bar& bar : track.rows | std::views::join) {
       const Entry* made = bar.phase ? nullptr : entry_of(cache, *bar.compile);
       if (!made ||

@@ -93,33 +93,40 @@ void Dialogs::take_for_plan(const Key& key) {
 }
 
 void Dialogs::list_choices() {
-  choices_ = has_palette_ ? app::palette_items(session_, query_) : app::places_to_open(session_, query_);
+  if (has_palette_)
+    palette_items_ = app::palette_items(session_, query_);
+  else
+    session_.places.list(query_);
+  is_listed_ = true;
   list_.scroll_to(0);
 }
 
+const std::vector<app::PaletteItem>& Dialogs::choices() const {
+  return has_palette_ ? palette_items_ : session_.places.items();
+}
+
 void Dialogs::draw_choices(Canvas& canvas) {
-  if (!choices_) list_choices();
+  if (!is_listed_) list_choices();
   Area inside = canvas.dialog(has_palette_ ? "Do or go to" : "Open a cache or trace · Tab completes", 90, 16);
   draw_input(canvas, inside.take_top(1), query_);
   canvas.title(inside, "", false);
   const auto draw_row = [&](Area row, int index) {
-    const app::PaletteItem& item = (*choices_)[index];
+    const app::PaletteItem& item = choices()[index];
     const Area whole = row;
     canvas.put_right(row.take_right(std::min(static_cast<int>(display_width(item.remark.text)) + 1, row.width / 2)),
                      item.remark);
     canvas.put_fitted(row, item.label);
     if (index == list_.cursor()) canvas.mark(whole, true);
   };
-  list_.draw(canvas, inside, static_cast<int>(choices_ ? choices_->size() : 0), draw_row,
-             [this](int index, bool) { choose(index); });
+  list_.draw(canvas, inside, static_cast<int>(choices().size()), draw_row, [this](int index, bool) { choose(index); });
 }
 
 void Dialogs::take_for_choices(const Key& key) {
-  if (!choices_) list_choices();
+  if (!is_listed_) list_choices();
   if (key == "enter" || key == "escape") return choose(key == "enter" ? list_.cursor() : SIZE_MAX);
-  if (key == "tab" && !has_palette_ && choices_ && std::cmp_less(list_.cursor(), choices_->size())) {
-    const std::string& label = (*choices_)[list_.cursor()].label;
-    query_ = is_folder(label) ? (fs::path(label) / "").native() : label;
+  if (key == "tab" && !has_palette_ && std::cmp_less(list_.cursor(), choices().size())) {
+    const app::PaletteItem& place = choices()[list_.cursor()];
+    query_ = place.is_folder ? (fs::path(place.label) / "").native() : place.label;
   } else if (list_.take(key) || !edit_line(query_, key)) {
     return;
   }
@@ -127,11 +134,10 @@ void Dialogs::take_for_choices(const Key& key) {
 }
 
 void Dialogs::choose(size_t index) {
-  const std::vector<app::PaletteItem> choices =
-      std::exchange(choices_, std::nullopt).value_or(std::vector<app::PaletteItem>());
-  has_palette_ = session_.is_opening = false;
+  const std::vector<app::PaletteItem> items = choices();
+  is_listed_ = has_palette_ = session_.is_opening = false;
   query_.clear();
-  if (index < choices.size()) choices[index].run(session_);
+  if (index < items.size()) items[index].run(session_);
 }
 
 }  // namespace kcache::tui

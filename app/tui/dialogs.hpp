@@ -24,6 +24,7 @@ class Dialogs {
   void draw_choices(Canvas& canvas);
   void take_for_choices(const Key& key);
   void list_choices();
+  [[nodiscard]] const std::vector<app::PaletteItem>& choices() const;
   void choose(size_t index);
 
   app::Session& session_;
@@ -32,7 +33,8 @@ class Dialogs {
   // The palette and the picker are both a line to type in, above a list.
   bool has_palette_ = false;
   std::string query_;
-  std::optional<std::vector<app::PaletteItem>> choices_;
+  bool is_listed_ = false;
+  std::vector<app::PaletteItem> palette_items_;
   ListPane list_;
 };
 

@@ -15,16 +15,27 @@ Key as_movement(const Key& key) {
   return found == movements.end() ? key : found->second;
 }
 
+std::unique_ptr<View> make_view(app::View view, app::Session& session) {
+  switch (view) {
+    case app::View::overview: return make_overview(session);
+    case app::View::entries: return make_entries(session);
+    case app::View::source: return make_source(session);
+    case app::View::problems: return make_problems(session);
+    case app::View::timeline: return make_timeline(session);
+    case app::View::autotune: return make_autotune(session);
+    case app::View::toolchain: return make_toolchain(session);
+  }
+  throw std::logic_error("a view has no pane");
+}
+
 }  // namespace
 
 Shell::Shell(app::Session& session, bool has_colour)
-    : session_(session),
-      has_colour_(has_colour),
-      views_{make_overview(session), make_entries(session),  make_source(session),   make_problems(session),
-             make_timeline(session), make_autotune(session), make_toolchain(session)},
-      comparison_(make_comparison(session)) {}
+    : session_(session), has_colour_(has_colour), comparison_(make_comparison(session)) {
+  for (const app::ViewTraits& tab : app::views()) views_[tab.view] = make_view(tab.view, session);
+}
 
-View& Shell::view() { return session_.comparison ? *comparison_ : *views_.at(std::to_underlying(session_.view)); }
+View& Shell::view() { return session_.comparison ? *comparison_ : *views_.at(session_.view); }
 
 void Shell::draw(ftxui::Screen& screen) {
   mouse_ = {};
@@ -42,15 +53,14 @@ void Shell::draw(ftxui::Screen& screen) {
 }
 
 void Shell::draw_tabs(Canvas& canvas, Area row) {
-  for (const auto [index, name] : std::views::enumerate(app::view_names)) {
-    const auto tab = static_cast<app::View>(index);
-    const bool is_current = tab == session_.view;
-    Area taken = canvas.put(row, fmt::format(" {}", index + 1), {.is_dim = !is_current, .is_inverted = is_current});
+  for (const app::ViewTraits& tab : app::views()) {
+    const bool is_current = tab.view == session_.view;
+    Area taken = canvas.put(row, fmt::format(" {}", tab.key), {.is_dim = !is_current, .is_inverted = is_current});
     taken.width += canvas
-                       .put(row, fmt::format(" {}{}", name, canvas.whole().width > 90 ? " " : ""),
+                       .put(row, fmt::format(" {}{}", tab.name, canvas.whole().width > 90 ? " " : ""),
                             {.is_bold = is_current, .is_inverted = is_current})
                        .width;
-    canvas.mouse.on_click(taken, [this, tab] { session_.go_to(tab); });
+    canvas.mouse.on_click(taken, [this, &tab] { session_.go_to(tab.view); });
   }
   row.take_left(2);
   if (row.width > 16) canvas.put_right(row, {session_.title(), app::Tone::dim});
@@ -79,7 +89,8 @@ void Shell::draw_status(Canvas& canvas, Area row) {
     if (!task.title.empty()) canvas.put(row, {task.progress_text() + "… ", app::Tone::accent});
   }
   if (!session_.status.text.empty()) return canvas.put_fitted(row, session_.status);
-  for (const app::Span& span : session_.cache() ? app::headline(session_.stats()) : app::Line())
+  if (!session_.cache()) return;
+  for (const app::Span& span : app::headline(session_.stats()))
     canvas.put(row, {span.text + " ", span.tone == app::Tone::plain ? app::Tone::dim : span.tone});
 }
 

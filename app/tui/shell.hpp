@@ -28,7 +28,7 @@ class Shell {
 
   app::Session& session_;
   bool has_colour_;
-  std::array<std::unique_ptr<View>, app::view_names.size()> views_;
+  std::map<app::View, std::unique_ptr<View>> views_;
   std::unique_ptr<View> comparison_;
   Dialogs dialogs_{session_};
   PagePane activity_{session_};

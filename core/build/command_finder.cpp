@@ -80,7 +80,7 @@ std::vector<Command> CommandFinder::commands(const Snapshot& cache, const Entry&
   const File* source = entry.source_file();
   if (!source || entry.kind == Kind::aoti) return {};
   const std::string code = cache.text_of(*source);
-  const std::scoped_lock lock(mutex_);
+
   if (entry.kind == Kind::npu) return npu_command(cache, entry, *source, code);
   if (entry.kind != Kind::cuda) return cpp_command(cache, entry, *source, code);
 
@@ -107,15 +107,16 @@ std::vector<Command> CommandFinder::cpp_command(const Snapshot& cache, const Ent
 }
 
 std::optional<HashedCommand> CommandFinder::prove(const Snapshot& cache, const Entry& entry, const KeyProver& prover) {
-  const auto known =
-      std::ranges::find_if(proven_, [&](const HashedCommand& command) { return prover.proves(command); });
-  if (known != proven_.end()) return *known;
+  for (const HashedCommand& command : proven_so_far()) {
+    if (prover.proves(command)) return command;
+  }
 
   // From the cheapest to the dearest: the cache alone, this Python's paths, and an import of its PyTorch.
   auto found = prover.search(known_commands(), InstallClues(cache, entry).candidates())
-                   .or_else([&] { return prover.search(known_commands(), InstallClues(install()).candidates()); })
-                   .or_else([&] { return prover.search(commands_of_python(), std::array{Values()}); });
-  if (found) proven_.push_back(*found);
+                   .or_else([&] { return prover.search(known_commands(), InstallClues(install_.get()).candidates()); })
+                   .or_else([&] { return prover.search(commands_of_python_.get(), std::array{Values()}); });
+  const std::scoped_lock lock(proven_mutex_);
+  if (found && !std::ranges::contains(proven_, found->text, &HashedCommand::text)) proven_.push_back(*found);
   return found;
 }
 
@@ -125,10 +126,11 @@ std::optional<HashedCommand> CommandFinder::guess(const Snapshot& cache, const E
     return other.kind == Kind::cpp && &other != &entry && other.source_file() && !other.used_by.empty();
   };
   for (const Entry& other : cache.entries | std::views::filter(is_neighbour) | std::views::take(2)) {
-    if (proven_.empty()) std::ignore = prove(cache, other, KeyProver(other.key, cache.text_of(*other.source_file())));
+    if (proven_so_far().empty())
+      std::ignore = prove(cache, other, KeyProver(other.key, cache.text_of(*other.source_file())));
   }
-  if (!proven_.empty()) return proven_.front();
-  if (!commands_of_python().empty()) return commands_of_python().front();
+  if (const auto proven = proven_so_far(); !proven.empty()) return proven.front();
+  if (!commands_of_python_.get().empty()) return commands_of_python_.get().front();
   const std::vector<Values> installs = InstallClues(cache, entry).candidates();
   return installs.empty() ? std::nullopt : std::optional(scalar_command(known_commands().front(), installs.front()));
 }
@@ -143,7 +145,7 @@ std::vector<Command> CommandFinder::npu_command(const Snapshot& cache, const Ent
   for (const auto& [family, is_mixed, is_newer, emit] :
        std::views::cartesian_product(chip_families(), std::array{false, true}, std::array{true, false},
                                      std::array{Emit::library, Emit::object})) {
-    Strings argv = kcache::npu_command(*cann, install(), {&family, is_mixed, is_newer}, {});
+    Strings argv = kcache::npu_command(*cann, install_.get(), {&family, is_mixed, is_newer}, {});
     const bool is_proven =
         prover.proves({join(argv, " ") + " " + join(output_words(emit, "dummy_input", "dummy_output"), " "),
                        HashedCommand::Rule::repr});
@@ -155,15 +157,16 @@ std::vector<Command> CommandFinder::npu_command(const Snapshot& cache, const Ent
   return result;
 }
 
-const PythonInstall& CommandFinder::install() {
-  if (!install_) install_ = python_.install().value_or(PythonInstall());
-  return *install_;
+std::vector<HashedCommand> CommandFinder::proven_so_far() {
+  const std::scoped_lock lock(proven_mutex_);
+  return proven_;
 }
 
-const std::vector<HashedCommand>& CommandFinder::commands_of_python() {
-  if (commands_of_python_) return *commands_of_python_;
-  std::vector<HashedCommand>& commands = commands_of_python_.emplace();
-  if (install().torch_version.empty()) return commands;
+PythonInstall CommandFinder::ask_install() const { return python_.install().value_or(PythonInstall()); }
+
+std::vector<HashedCommand> CommandFinder::ask_commands() const {
+  std::vector<HashedCommand> commands;
+  if (install_.get().torch_version.empty()) return commands;
   for (const std::string& text :
        texts_of(python_.run("cpp_commands", {}, {.time_limit = Seconds(120)}).answer.value_or(Json()))) {
     for (const auto rule : {HashedCommand::Rule::prefixed, HashedCommand::Rule::repr}) commands.push_back({text, rule});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -32,14 +33,18 @@ class CommandFinder {
                                                  std::string_view code);
   [[nodiscard]] std::optional<HashedCommand> prove(const Snapshot& cache, const Entry& entry, const KeyProver& prover);
   [[nodiscard]] std::optional<HashedCommand> guess(const Snapshot& cache, const Entry& entry);
-  const PythonInstall& install();
-  const std::vector<HashedCommand>& commands_of_python();
+  [[nodiscard]] std::vector<HashedCommand> proven_so_far();
+  [[nodiscard]] PythonInstall ask_install() const;
+  [[nodiscard]] std::vector<HashedCommand> ask_commands() const;
 
   Python python_;
-  std::mutex mutex_;
+  std::mutex proven_mutex_;
   std::vector<HashedCommand> proven_;  // One command usually serves a whole cache.
-  std::optional<PythonInstall> install_;
-  std::optional<std::vector<HashedCommand>> commands_of_python_;
+
+  // Python is asked each of these once, and only those who need its answer wait for it.
+  std::shared_future<PythonInstall> install_ = std::async(std::launch::deferred, [this] { return ask_install(); });
+  std::shared_future<std::vector<HashedCommand>> commands_of_python_ =
+      std::async(std::launch::deferred, [this] { return ask_commands(); });
 };
 
 }  // namespace kcache

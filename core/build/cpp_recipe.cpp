@@ -21,8 +21,11 @@ Strings isa_words(const std::string& name, const Cpu& cpu) {
   const auto available = cpu.isa();
   const IsaClass* best = available.empty() ? nullptr : available.front();
   const IsaClass* isa = name.empty() ? best : named_isa(name);
-  Strings words = split_words(name.empty() ? "-march=native" : isa ? isa->flags : "");
-  for (const std::string& macro : isa ? isa->macros : Strings()) words.push_back("-D" + macro);
+  Strings words;
+  if (name.empty()) words = {"-march=native"};
+  if (!isa) return words;
+  if (!name.empty()) words = split_words(isa->flags);
+  for (const std::string& macro : isa->macros) words.push_back("-D" + macro);
   return words;
 }
 

@@ -50,10 +50,11 @@ void gather_units(Drafts& drafts) {
   for (const auto [index, draft] : std::views::enumerate(drafts)) {
     if (draft.entry.kind == Kind::serving) units[parent_path(draft.entry.area)] = index;
   }
-  for (const auto [index, draft] :
-       std::views::enumerate(drafts) | std::views::take(units.empty() ? 0 : drafts.size())) {
+  if (units.empty()) return;
+
+  for (const auto [index, draft] : std::views::enumerate(drafts)) {
     Entry& member = draft.entry;
-    if (member.kind == Kind::serving || member.kind >= Kind::journal) continue;
+    if (member.kind == Kind::serving || !is_keyed(member.kind)) continue;
     for (std::string_view folder = parent_path(member.area); !folder.empty() && !member.unit;) {
       folder = parent_path(folder);
       if (const auto unit = units.find(folder); unit != units.end()) member.unit = unit->second;

@@ -37,7 +37,7 @@ const File* Entry::source_file() const {
 const File* Entry::output_file() const { return first_with_ending(*this, {".so", ".exe", ".o"}); }
 
 std::string Entry::short_id() const {
-  if (kind >= Kind::journal || (id != key && area.empty())) return id;
+  if (!is_keyed(kind) || (id != key && area.empty())) return id;
   // Each rank has the same keys, and of the path that tells them apart only the hash, the rank and the device matter.
   Strings place;
   for (const std::string_view part : split(text_after(id, "@"), '/')) {

@@ -6,46 +6,19 @@
 #include <string>
 #include <vector>
 
+#include "cache/kinds.hpp"
 #include "findings/finding.hpp"
 #include "sys/folder.hpp"
 
 namespace kcache {
 
-// Users come before what they use, so that walking the kinds in order goes through a cache from the top down.
-enum class Kind : uint8_t {
-  serving,
-  autograd,
-  graph,
-  aoti,
-  autotune,
-  wrapper,
-  cpp,
-  cuda,
-  npu,
-  triton,
-  triton_build,
-  header,
-  probe,
-  journal,
-  scratch,
-  other
-};
-inline constexpr auto kind_names = std::to_array<std::string_view>(
-    {"serving", "autograd", "graph", "aoti", "autotune", "wrapper", "cpp", "cuda", "npu", "triton", "triton-build",
-     "header", "probe", "journal", "scratch", "other"});
-
 enum class State : uint8_t { ok, unbuilt, failed, building, broken };
 inline constexpr auto state_names = std::to_array<std::string_view>({"ok", "unbuilt", "failed", "building", "broken"});
 
-[[nodiscard]] inline std::string_view name_of(Kind kind) { return kind_names.at(std::to_underlying(kind)); }
 [[nodiscard]] inline std::string_view name_of(State state) { return state_names.at(std::to_underlying(state)); }
 
-[[nodiscard]] inline bool is_kernel(Kind kind) { return kind >= Kind::cpp && kind <= Kind::triton; }
-
-// Compiled by a C++ compiler, nvcc or bisheng, under a lock.
-[[nodiscard]] inline bool is_native(Kind kind) {
-  return (kind >= Kind::cpp && kind <= Kind::npu) || kind == Kind::probe;
-}
+// Whole, and as PyTorch would leave it.
+[[nodiscard]] inline bool is_sound(State state) { return state == State::ok || state == State::unbuilt; }
 
 using EntryIndex = uint32_t;
 

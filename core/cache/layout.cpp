@@ -5,15 +5,12 @@
 #include <unordered_map>
 
 #include "cache/areas.hpp"
-#include "formats/journal.hpp"
 #include "formats/key.hpp"
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 
 namespace kcache {
 namespace {
-
-using Parts = std::span<const std::string_view>;
 
 // The entry that a file belongs to. An empty key stands for the file's own path.
 struct Claim {
@@ -33,19 +30,6 @@ bool is_temporary(std::string_view name) {
   if (!name.starts_with('.') || !name.ends_with(".tmp")) return false;
   const auto parts = split(name, '.');
   return parts.size() == 3 && is_number(parts[0]) && is_number(parts[1]);
-}
-
-// The key in "KEY.main.so" or "KEY_metadata.json"; empty for another name.
-std::string_view leading_key(std::string_view name) {
-  const std::string_view key = name.substr(0, key_length);
-  return is_key(key) && name.size() > key_length && (name[key_length] == '.' || name[key_length] == '_') ? key : "";
-}
-
-bool is_generated_extension(std::string_view name) {
-  return is_one_of(
-      extension(name),
-      {"py",      "cpp",         "so",          "cu",    "h",      "o",     "exe", "gch", "pch", "pyc", "json", "error",
-       "load_ok", "best_config", "kernel_perf", "cubin", "fatbin", "hsaco", "spv", "ptx", "S",   "txt", "blob"});
 }
 
 // The content may refine this.
@@ -75,13 +59,15 @@ Claim claim_lock(std::string_view name) {
   return !key.empty() && name.substr(key_length) == ".lock" ? Claim{Kind::scratch, key} : foreign;
 }
 
-Claim claim_pickle(Kind kind, std::string_view key, std::string_view name) {
-  if (is_temporary(name)) return scratch;
-  return name == "entry" || (name.size() == key_length - 1 && is_base32(name)) ? Claim{kind, key} : foreign;
+const KindTraits* owner_of_folder(PathParts folder) {
+  if (folder.empty()) return nullptr;
+  const auto owns_it = [&](const KindTraits& row) { return row.reader->owns && row.reader->owns(folder); };
+  const auto* owner = std::ranges::find_if(kind_table, owns_it);
+  return owner == kind_table.end() ? nullptr : owner;
 }
 
 // The key of "xx/KEY.main_CxxBuild"; empty for another directory.
-std::string_view build_folder_key(Parts parts) {
+std::string_view build_folder_key(PathParts parts) {
   const bool fits = parts.size() >= 2 && parts[1].ends_with("_CxxBuild") &&
                     (is_key_folder(parts[0]) || parts[0] == "precompiled_headers");
   return fits ? leading_key(parts[1]) : "";
@@ -93,7 +79,7 @@ class DirectoryRules {
       : sort_(store.sort()),
         all_parts_(split(listing.path, '/')),
         place_(Whereabouts::of(all_parts_, file_name(store.path().native()))),
-        parts_(Parts(all_parts_).subspan(place_.cache_depth)) {
+        parts_(PathParts(all_parts_).subspan(place_.cache_depth)) {
     area_ = parts_.empty() ? listing.path + "/" : listing.path.substr(0, parts_.front().begin() - listing.path.data());
     if (place_.cache_depth == 0) area_.clear();
     triton_parts_ = parts_;
@@ -134,30 +120,7 @@ class DirectoryRules {
       return depth == 2 && parts_[1] == "locks" ? claim_lock(name) : foreign;
     }
     if (depth == 1 && starts_with("locks")) return claim_lock(name);
-    if (depth == 3 && starts_with("fxgraph") && is_key(parts_[2], 'f'))
-      return claim_pickle(Kind::graph, parts_[2], name);
-    if (depth == 2 && starts_with("aotautograd") && is_key(parts_[1], 'a'))
-      return claim_pickle(Kind::autograd, parts_[1], name);
-    if (depth == 1 && starts_with("cache")) {
-      if (is_temporary(name)) return scratch;
-      return is_hex(name, 64) ? Claim{Kind::autotune, name} : foreign;
-    }
-    if (depth == 1 && starts_with("kcache")) {
-      const std::string_view run = name.substr(0, name.find('.'));
-      return is_run_id(run) && name.substr(run.size()) == ".jsonl" ? Claim{Kind::journal, run} : foreign;
-    }
-    if (depth == 2 && starts_with("kcache")) {
-      if (is_temporary(name)) return scratch;
-      if (parts_[1] == "tuning" && is_hex(name, 64)) return {Kind::autotune, name};
-      const bool is_trace = is_run_id(parts_[1]) && (name.ends_with(".log") || name.ends_with(".log.gz"));
-      return is_trace ? Claim{Kind::journal, parts_[1]} : foreign;
-    }
-    if (is_key(parts_[0])) {
-      if (is_temporary(name)) return scratch;
-      const bool is_generated = (!leading_key(name).empty() && is_generated_extension(name)) ||
-                                is_one_of(name, {"CMakeLists.txt", "script.ld", "custom_objs_config.json"});
-      return is_generated ? Claim{Kind::aoti, parts_[0]} : foreign;
-    }
+    if (owner_) return claim_for_owner(name);
     if (const auto key = text_after(parts_.back(), "inline_extension_");
         depth == 2 && starts_with_text("py3") && is_key(key)) {
       return is_generated_extension(name) || name.contains("ninja") || name == "lock" ? Claim{Kind::cpp, key} : foreign;
@@ -168,6 +131,12 @@ class DirectoryRules {
  private:
   [[nodiscard]] bool starts_with(std::string_view part) const { return !parts_.empty() && parts_[0] == part; }
   [[nodiscard]] bool starts_with_text(std::string_view text) const { return parts_[0].starts_with(text); }
+
+  [[nodiscard]] Claim claim_for_owner(std::string_view name) const {
+    if (is_temporary(name)) return scratch;
+    const std::string_view key = owner_->reader->key_of(parts_, name);
+    return key.empty() ? foreign : Claim{owner_->kind, key};
+  }
 
   [[nodiscard]] Claim claim_in_triton_build(std::string_view name) const {
     if (triton_parts_.size() > 1) return triton_parts_[1].starts_with("tmp.pid_") ? scratch : foreign;
@@ -180,8 +149,9 @@ class DirectoryRules {
   Store::Sort sort_;
   std::vector<std::string_view> all_parts_;
   Whereabouts place_;
-  Parts parts_;
-  Parts triton_parts_;  // What follows "triton/<device>/".
+  PathParts parts_;
+  const KindTraits* owner_ = owner_of_folder(parts_);
+  PathParts triton_parts_;  // What follows "triton/<device>/".
   std::string area_;
   bool is_triton_build_ = false;
 };
@@ -192,6 +162,18 @@ bool can_have_other_pieces(const Entry& entry) {
 }
 
 }  // namespace
+
+std::string_view leading_key(std::string_view name) {
+  const std::string_view key = name.substr(0, key_length);
+  return is_key(key) && name.size() > key_length && (name[key_length] == '.' || name[key_length] == '_') ? key : "";
+}
+
+bool is_generated_extension(std::string_view name) {
+  return is_one_of(
+      extension(name),
+      {"py",      "cpp",         "so",          "cu",    "h",      "o",     "exe", "gch", "pch", "pyc", "json", "error",
+       "load_ok", "best_config", "kernel_perf", "cubin", "fatbin", "hsaco", "spv", "ptx", "S",   "txt", "blob"});
+}
 
 std::vector<Draft> group_files(const Store& store, Listing listing) {
   const DirectoryRules rules(store, listing);
@@ -218,13 +200,13 @@ std::vector<Draft> group_files(const Store& store, Listing listing) {
 }
 
 Drafts join_pieces(Drafts pieces) {
-  // A lock's piece has the kind `scratch`, the last that a key can have, so any other kind replaces it.
+  // A lock's piece has the kind `scratch`, the lowest that a key can have, so any other kind replaces it.
   std::unordered_map<std::string, Draft*> owners;
   const auto join_with_owner = [&](Draft& piece, const std::string& name) {
     Draft* owner = owners.try_emplace(name, &piece).first->second;
     if (owner == &piece) return;
     if (piece.entry.is_read) std::swap(*owner, piece);
-    if (!owner->entry.is_read) owner->entry.kind = std::min(owner->entry.kind, piece.entry.kind);
+    if (!owner->entry.is_read) owner->entry.kind = std::ranges::min(owner->entry.kind, piece.entry.kind, {}, level_of);
     owner->has_build_folder |= piece.has_build_folder;
     owner->entry.files.append_range(std::exchange(piece.entry.files, {}));
     std::ranges::sort(owner->entry.files, {}, &File::path);

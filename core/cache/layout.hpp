@@ -14,4 +14,10 @@ namespace kcache {
 // Joins the pieces that share a key.
 [[nodiscard]] Drafts join_pieces(Drafts pieces);
 
+// The key in "KEY.main.so" or "KEY_metadata.json"; empty for another name.
+[[nodiscard]] std::string_view leading_key(std::string_view name);
+
+// Whether a file's name ends as those do that PyTorch writes under a key.
+[[nodiscard]] bool is_generated_extension(std::string_view name);
+
 }  // namespace kcache

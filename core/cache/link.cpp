@@ -37,7 +37,7 @@ class Linker {
   explicit Linker(Drafts& drafts) : drafts_(drafts) {
     for (EntryIndex i = 0; i < drafts.size(); ++i) {
       const Draft& draft = drafts[i];
-      if (draft.entry.kind < Kind::journal) keys_.add(draft.entry, draft.entry.key, i);
+      if (is_keyed(draft.entry.kind)) keys_.add(draft.entry, draft.entry.key, i);
       if (!draft.entry.alias.empty()) keys_.add(draft.entry, draft.entry.alias, i);
       if (draft.digest != 0) digests_.add(draft.entry, draft.digest, i);
     }
@@ -56,9 +56,8 @@ class Linker {
  private:
   Entry& entry(EntryIndex index) { return drafts_[index].entry; }
 
-  // Links only point down the order of kinds, so no file can make a cycle.
   void link(EntryIndex user, EntryIndex used) {
-    if (entry(user).kind < entry(used).kind) entry(user).uses.push_back(used);
+    if (is_above(entry(user).kind, entry(used).kind)) entry(user).uses.push_back(used);
   }
 
   void follow_clues(EntryIndex self) {
@@ -110,6 +109,27 @@ class Linker {
   Index<std::string_view> keys_;
   Index<uint64_t> digests_;
 };
+
+std::string_view id_of_draft(const Draft& draft) { return draft.entry.id; }
+
+// A draft is large, so the order is found first, and each draft then goes to its place with one swap.
+void sort_by_id(Drafts& drafts) {
+  std::vector<size_t> source_of(drafts.size());  // For each place, where the draft that belongs there is now.
+  std::ranges::iota(source_of, 0);
+  const std::vector<std::string_view> ids(std::from_range, drafts | std::views::transform(id_of_draft));
+  std::ranges::sort(source_of, {}, [&](size_t index) { return std::pair(ids[index], index); });
+
+  for (size_t start = 0; start < drafts.size(); ++start) {
+    size_t place = start;
+    while (source_of[place] != start) {
+      const size_t source = source_of[place];
+      std::swap(drafts[place], drafts[source]);
+      source_of[place] = place;
+      place = source;
+    }
+    source_of[place] = place;
+  }
+}
 
 void merge_tuning_result(Draft& kernel, Draft& result) {
   kernel.entry.files.append_range(std::exchange(result.entry.files, {}));
@@ -167,16 +187,7 @@ void assign_ids(Drafts& drafts) {
     entry.id += fmt::format("@{}", place.empty() ? name_of(entry.kind) : place);
   }
 
-  // A draft is large, so they are put in order where they are, with one swap for each.
-  std::vector<std::pair<std::string_view, size_t>> order;
-  for (const auto [index, draft] : std::views::enumerate(drafts)) order.emplace_back(draft.entry.id, index);
-  std::ranges::sort(order);
-  for (size_t start = 0; start < order.size(); ++start) {
-    size_t place = start;
-    for (; order[place].second != start; place = std::exchange(order[place].second, place))
-      std::swap(drafts[place], drafts[order[place].second]);
-    order[place].second = place;
-  }
+  sort_by_id(drafts);
 }
 
 void link_entries(Drafts& drafts) { Linker(drafts).run(); }

@@ -54,7 +54,7 @@ class KeyUses {
 
   [[nodiscard]] Moment of(const Entry& entry) const {
     const auto found = moments_.find(entry.key);
-    return found == moments_.end() || entry.kind >= Kind::journal ? Moment() : found->second;
+    return found == moments_.end() || !is_keyed(entry.kind) ? Moment() : found->second;
   }
 
  private:

@@ -3,7 +3,6 @@
 #include <mutex>
 
 #include "cache/areas.hpp"
-#include "cache/head_start.hpp"
 #include "cache/inspect.hpp"
 #include "cache/layout.hpp"
 #include "cache/link.hpp"
@@ -22,7 +21,7 @@ constexpr size_t max_preview_entries = 50'000;
 
 // No piece in another directory can change what its files say.
 bool stands_alone(const Entry& piece) {
-  return piece.kind == Kind::autograd || piece.kind == Kind::graph || piece.kind == Kind::triton_build ||
+  return is_pickled(piece.kind) || piece.kind == Kind::triton_build ||
          (piece.kind == Kind::triton && piece.file_ending(".py"));
 }
 
@@ -54,11 +53,7 @@ class Scanner {
     if (is_server()) keep_worth_fetching(unread);
     parallel_for(unread.size(), store_->reader_threads(), monitor_, [&](size_t i) { inspect(*store_, *unread[i]); });
     monitor_.throw_if_stopped();
-    std::optional<HeadStart> head_start;
-    if (request_.is_for_verify && store_->is_folder()) head_start.emplace(*store_, drafts);
-    const auto cache = link(std::move(drafts), std::move(findings_), false);
-    if (head_start) cache->sound_pickles = std::move(*head_start).finish();
-    return cache;
+    return link(std::move(drafts), std::move(findings_), false);
   }
 
  private:
@@ -67,7 +62,8 @@ class Scanner {
   // A server sets the variable for each rank itself, and a cache of Triton alone has no use for another.
   [[nodiscard]] bool has_inductor_cache() const {
     return store_->is_folder() && std::ranges::any_of(pieces_, [](const Draft& piece) {
-             return piece.entry.kind < Kind::triton_build && piece.entry.kind != Kind::serving &&
+             const Kind kind = piece.entry.kind;
+             return is_per_model(kind) && kind != Kind::triton_build && kind != Kind::serving &&
                     link_scope(piece.entry.area).empty();
            });
   }
@@ -132,7 +128,7 @@ class Scanner {
     });
   }
 
-  [[nodiscard]] std::shared_ptr<Snapshot> link(Drafts drafts, std::vector<Finding> findings, bool is_partial) const {
+  [[nodiscard]] SnapshotPtr link(Drafts drafts, std::vector<Finding> findings, bool is_partial) const {
     auto cache = std::make_shared<Snapshot>(store_, sources_, is_partial);
     cache->findings = std::move(findings);
     attach_tuning_results(drafts);

@@ -18,7 +18,6 @@ struct ScanRequest {
   std::optional<std::string> must_read;
   // Gets what has been read so far, from any thread: after a moment, and then now and again while the scan goes on.
   std::function<void(SnapshotPtr)> preview;
-  bool is_for_verify = false;  // Which is to follow at once, and gets a head start.
   // Its builds count as those of an Inductor cache in a folder. Empty for none.
   fs::path triton_folder = triton_cache_folder();
 };

@@ -45,7 +45,7 @@ std::vector<EntryIndex> Snapshot::reached_from(std::span<const EntryIndex> start
 std::vector<EntryIndex> Snapshot::top_down() const {
   std::vector<EntryIndex> order(entries.size());
   std::ranges::iota(order, 0);
-  std::ranges::stable_sort(order, {}, [&](EntryIndex index) { return entries[index].kind; });
+  std::ranges::stable_sort(order, {}, [&](EntryIndex index) { return level_of(entries[index].kind); });
   return order;
 }
 

@@ -27,8 +27,7 @@ struct Snapshot {
   const Store& root = *store;
   std::vector<Entry> entries;  // By id.
   std::vector<ModelFunction> functions;
-  std::vector<Finding> findings;        // Those that belong to no entry.
-  std::set<std::string> sound_pickles;  // By path. See HeadStart.
+  std::vector<Finding> findings;  // Those that belong to no entry.
 
   [[nodiscard]] const Entry& operator[](EntryIndex index) const { return entries[index]; }
   [[nodiscard]] EntryIndex index_of(const Entry& entry) const {

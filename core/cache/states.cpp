@@ -35,7 +35,7 @@ void mark_partly_listed(Snapshot& cache) {
 void mark_building(Snapshot& cache) {
   const auto holders = lock_holders();
   for (Entry& entry : cache.entries) {
-    const File* lock = entry.kind < Kind::journal ? entry.lock_file() : nullptr;
+    const File* lock = is_keyed(entry.kind) ? entry.lock_file() : nullptr;
     if (!lock) continue;
     // A holder on another host is not in the kernel's table, but leaves its entry unfinished.
     if ((holders.contains(lock->status.inode) || entry.state != State::ok) && is_locked(cache.root, lock->path)) {

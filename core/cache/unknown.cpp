@@ -42,7 +42,7 @@ UnknownUsers::UnknownUsers(const Snapshot& cache) {
 
 void UnknownUsers::add(std::string_view area, Kind first_used) {
   Kind& known = first_used_.try_emplace(std::string(link_scope(area)), first_used).first->second;
-  known = std::min(known, first_used);
+  known = std::ranges::min(known, first_used, {}, level_of);
 }
 
 void UnknownUsers::add_folder(const std::string& folder, std::string_view root_name) {
@@ -62,7 +62,8 @@ void UnknownUsers::add_folder(const std::string& folder, std::string_view root_n
 
 bool UnknownUsers::may_use(const Entry& entry) const {
   const auto first = first_used_.find(link_scope(entry.area));
-  if (first == first_used_.end() || entry.kind < first->second || entry.kind > Kind::header) return false;
+  if (first == first_used_.end() || is_above(entry.kind, first->second)) return false;
+  if (!is_per_model(entry.kind) && entry.kind != Kind::header) return false;
   return entry.kind != Kind::aoti && entry.kind != Kind::autotune && !is_precompiled_header(entry);
 }
 

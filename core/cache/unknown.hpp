@@ -29,7 +29,7 @@ class UnknownUsers {
   void add(std::string_view area, Kind first_used);
   void add_folder(const std::string& folder, std::string_view root_name);
 
-  std::map<std::string, Kind, std::less<>> first_used_;  // By link scope. The kinds after it may be used too.
+  std::map<std::string, Kind, std::less<>> first_used_;  // By link scope. The kinds below it may be used too.
   std::set<std::string, std::less<>> scopes_with_hidden_kernels_;
 };
 

@@ -69,7 +69,8 @@ std::vector<AutotuneTable> tables_of(const Snapshot& cache, const Entry& entry) 
     return tables;
   }
   const auto stored = cache.root.read(entry.files.front().path).and_then(TimingTable::read);
-  for (const TimedProblem& problem : stored ? std::span(stored->problems) : std::span<const TimedProblem>()) {
+  if (!stored) return {};
+  for (const TimedProblem& problem : stored->problems) {
     AutotuneTable& table = tables.emplace_back(&entry, problem.operation, problem.inputs,
                                                describe_inputs(problem.inputs), problem.precision, stored->device);
     for (const TimedChoice& timed : problem.choices) table.choices.push_back(read_choice(cache, entry, timed));

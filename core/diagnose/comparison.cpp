@@ -13,7 +13,8 @@ const Entry* graph_of(const Snapshot& cache, const Entry& entry) {
   if (entry.kind == Kind::serving)
     return cache.used(entry, Kind::graph).empty() ? nullptr : cache.used(entry, Kind::graph).front();
   for (const EntryIndex next : entry.kind == Kind::autograd ? entry.uses : entry.used_by) {
-    if (const Entry* graph = cache[next].kind > Kind::autograd ? graph_of(cache, cache[next]) : nullptr) return graph;
+    if (const Entry* graph = is_above(Kind::autograd, cache[next].kind) ? graph_of(cache, cache[next]) : nullptr)
+      return graph;
   }
   return nullptr;
 }

@@ -30,9 +30,12 @@ struct ArgumentText {
 
 // `nouns` is "compile", or "miss/misses".
 std::string counted(const Argument& argument, std::string_view nouns) {
-  const auto* number = std::get_if<int64_t>(&argument.value);
-  if (!number) throw std::logic_error(fmt::format("what counts '{}' is no number", nouns));
-  return format_count(static_cast<size_t>(*number), nouns.substr(0, nouns.find('/')), text_after(nouns, "/"));
+  const std::string text = std::visit(ArgumentText(), argument.value);
+  const std::string_view singular = nouns.substr(0, nouns.find('/'));
+  const std::string_view plural = text_after(nouns, "/");
+  if (const auto number = parse_number<size_t>(text)) return format_count(*number, singular, plural);
+  // A log may have anything where a number belongs.
+  return plural.empty() ? fmt::format("{} {}s", text, singular) : fmt::format("{} {}", text, plural);
 }
 
 class TextFiller {

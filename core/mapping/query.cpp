@@ -45,7 +45,7 @@ bool comes_before(const Entry& a, const Entry& b, SortKey key) {
     case SortKey::time: return a.compile_time > b.compile_time;
     case SortKey::age: return a.last_used < b.last_used;
     case SortKey::name: return std::tie(a.name, a.variant) < std::tie(b.name, b.variant);
-    case SortKey::kind: return a.kind < b.kind;
+    case SortKey::kind: return is_above(a.kind, b.kind);
     case SortKey::state: return a.state > b.state;
     case SortKey::id: break;
   }

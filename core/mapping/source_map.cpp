@@ -71,7 +71,7 @@ std::string why_unknown(const Snapshot& cache, const Entry& entry, std::optional
     return why_unknown(cache, *cache.users(entry, Kind::triton).front(), {});
   }
   if (entry.kind == Kind::aoti) return "An ahead-of-time build keeps no line of the model.";
-  if (entry.kind == Kind::serving || entry.kind == Kind::autotune || entry.kind >= Kind::triton_build)
+  if (!has_model_lines(entry.kind) || entry.kind == Kind::triton_build)
     return "No single line of a model makes this entry.";
   if (entry.state == State::broken) return "The entry is damaged, so its lines cannot be read.";
   if (!cache.users(entry, Kind::autotune).empty())

@@ -27,10 +27,19 @@ class Ranking {
   std::map<std::string, Item> items_;
 };
 
+void count_outcome(LookupCounts& counts, CacheLookup::Outcome outcome) {
+  switch (outcome) {
+    case CacheLookup::Outcome::hit: ++counts.hits; break;
+    case CacheLookup::Outcome::miss: ++counts.misses; break;
+    case CacheLookup::Outcome::bypass: ++counts.bypasses; break;
+  }
+}
+
 const Entry* kernel_named(const Snapshot& cache, const TracedCompile& compile, std::string_view name) {
   for (const std::string& key : compile.wrapper_keys) {
     const Entry* wrapper = entry_with_key(cache, key);
-    for (const Entry* kernel : wrapper ? cache.used(*wrapper, Kind::triton) : std::vector<const Entry*>()) {
+    if (!wrapper) continue;
+    for (const Entry* kernel : cache.used(*wrapper, Kind::triton)) {
       if (kernel->name == name) return kernel;
     }
   }
@@ -125,7 +134,7 @@ RunCounts count_run(const Run& run) {
     std::array<Seconds, 2> saved{};
     for (const CacheLookup& lookup : compile->lookups) {
       LookupCounts& layer = lookup.layer == CacheLookup::Layer::graph ? counts.graph : counts.autograd;
-      ++*std::array{&layer.hits, &layer.misses, &layer.bypasses}.at(std::to_underlying(lookup.outcome));
+      count_outcome(layer, lookup.outcome);
       saved.at(std::to_underlying(lookup.layer)) += lookup.saved;
     }
     counts.saved += std::ranges::max(saved);  // The autograd layer's includes its graphs'.

@@ -34,41 +34,60 @@ constexpr auto phase_signs = std::to_array<std::pair<std::string_view, Phase>>({
     {"create_aot_dispatcher", Phase::autograd},
 });
 
-// The compiler runs on the main thread, and outside the loading or timing of kernels, only for ISA probes. After each,
-// a second Python loads the probe, which no span shows: the gaps between them say how long that takes.
-void infer_isa_probes(std::span<const TraceSpan* const> builds, std::vector<Stretch>& stretches) {
-  if (builds.empty()) return;
-  Seconds gaps{};
-  for (const auto [first, second] : builds | std::views::pairwise) gaps += second->start - first->end;
-  const Seconds last_load = builds.size() > 1 ? gaps / (builds.size() - 1) : Seconds(0);
-  stretches.push_back({{builds.front()->start, builds.back()->end + last_load}, Phase::isa});
-}
+// A run of the compiler on the main thread.
+struct CompilerSpan {
+  const TraceSpan* span;
+  const TraceSpan* parent;
+  bool is_for_kernels;
+};
 
-void infer_start_up(const Trace& trace, std::vector<Stretch>& stretches) {
+std::vector<CompilerSpan> compiler_spans(const Trace& trace) {
+  const auto handles_kernels = [](const TraceSpan* outer) { return phase_of_span(outer->name) >= Phase::kernels; };
+  std::vector<CompilerSpan> found;
   std::vector<const TraceSpan*> around;
-  std::vector<const TraceSpan*> probes;
-  const TraceSpan* probes_parent = nullptr;
-  const TraceSpan* preprocessing = nullptr;
   for (const TraceSpan& span : trace.spans) {
     if (span.is_on_worker) continue;
     while (!around.empty() && !around.back()->contains(span)) around.pop_back();
-    if (span.name == "compile_file" && !around.empty()) {
-      const bool is_for_kernels = std::ranges::any_of(
-          around, [](const TraceSpan* outer) { return phase_of_span(outer->name) >= Phase::kernels; });
-      if (!is_for_kernels && (!probes_parent || probes_parent == around.back())) {
-        probes_parent = around.back();
-        probes.push_back(&span);
-      }
-      // The header is preprocessed, to learn its key, and then built, before any kernel is.
-      if (preprocessing && around.back()->contains(*preprocessing) && span.length() > 3 * preprocessing->length())
-        stretches.push_back({{preprocessing->start, span.end}, Phase::header});
-      const bool is_first_in_parent = !preprocessing || !around.back()->contains(*preprocessing);
-      preprocessing = is_first_in_parent && around.back()->name.starts_with("PyCodeCache.load") ? &span : nullptr;
-    }
+    if (span.name == "compile_file" && !around.empty())
+      found.push_back({&span, around.back(), std::ranges::any_of(around, handles_kernels)});
     around.push_back(&span);
   }
-  infer_isa_probes(probes, stretches);
-  if (probes_parent) stretches.back().end = std::min(stretches.back().end, probes_parent->end);
+  return found;
+}
+
+// The compiler runs on the main thread, and outside the loading or timing of kernels, only for ISA probes. After each,
+// a second Python loads the probe, which no span shows: the gaps between them say how long that takes.
+void infer_isa_probes(std::span<const CompilerSpan> runs, std::vector<Stretch>& stretches) {
+  const auto first = std::ranges::find(runs, false, &CompilerSpan::is_for_kernels);
+  if (first == runs.end()) return;
+  std::vector<const TraceSpan*> probes;
+  for (const CompilerSpan& run : runs) {
+    if (!run.is_for_kernels && run.parent == first->parent) probes.push_back(run.span);
+  }
+
+  Seconds gaps{};
+  for (const auto [earlier, later] : probes | std::views::pairwise) gaps += later->start - earlier->end;
+  const Seconds last_load = probes.size() > 1 ? gaps / (probes.size() - 1) : Seconds(0);
+  const Seconds end = std::min(probes.back()->end + last_load, first->parent->end);
+  stretches.push_back({{probes.front()->start, end}, Phase::isa});
+}
+
+// The header is preprocessed, to learn its key, and then built, before any kernel is.
+void infer_header_builds(std::span<const CompilerSpan> runs, std::vector<Stretch>& stretches) {
+  const TraceSpan* preprocessing = nullptr;
+  for (const CompilerSpan& run : runs) {
+    const bool follows_it = preprocessing && run.parent->contains(*preprocessing);
+    if (follows_it && run.span->length() > 3 * preprocessing->length())
+      stretches.push_back({{preprocessing->start, run.span->end}, Phase::header});
+    const bool may_preprocess = !follows_it && run.parent->name.starts_with("PyCodeCache.load");
+    preprocessing = may_preprocess ? run.span : nullptr;
+  }
+}
+
+void infer_start_up(const Trace& trace, std::vector<Stretch>& stretches) {
+  const std::vector<CompilerSpan> runs = compiler_spans(trace);
+  infer_header_builds(runs, stretches);
+  infer_isa_probes(runs, stretches);
 }
 
 auto all_calls(const Journal& journal) {

@@ -46,7 +46,7 @@ std::vector<Finding> absent_from(const Snapshot& cache, const Run& run) {
     findings.push_back({.cause = "run-not-in-cache",
                         .arguments = {{"function", compile_name(*compile)}, {"key", absent->substr(0, 10)}}});
   }
-  const auto is_cached_work = [&](EntryIndex index) { return cache[index].kind < Kind::journal; };
+  const auto is_cached_work = [&](EntryIndex index) { return is_keyed(cache[index].kind); };
   if (findings.empty() && std::ranges::none_of(touched_entries(cache, run), is_cached_work))
     findings.push_back({.cause = "run-not-in-cache", .form = "nothing-used"});
   return findings;

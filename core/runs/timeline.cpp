@@ -63,9 +63,10 @@ Timeline::Track compiler_track(const Snapshot& cache, const Run& run) {
     const Entry* entry = entry_with_key(cache, call.entry);
     bars.push_back({interval_of(call), entry ? entry->name : call.role, phase_of_call(call), nullptr, &call});
   }
-  for (const Trace& trace : bars.empty() ? std::span(run.traces) : std::span<const Trace>()) {
+  const bool has_recorded_calls = !bars.empty();
+  for (const Trace& trace : run.traces) {
     for (const TraceSpan& span : trace.spans) {
-      if (span.is_on_worker) bars.push_back({span, span.name, Phase::kernels});
+      if (span.is_on_worker && !has_recorded_calls) bars.push_back({span, span.name, Phase::kernels});
     }
   }
   std::ranges::stable_sort(bars, {}, &Bar::start);

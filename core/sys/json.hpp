@@ -18,7 +18,7 @@ inline constexpr size_t max_json_values = 5'000'000;
 // JSON as Python writes it: the bare words Infinity, -Infinity and NaN become null.
 [[nodiscard]] Result<Json> parse_json(std::string_view text);
 
-// Whether it is JSON of that sort, many times faster. A cache has two such files for each Triton build.
+// Whether it is JSON of that sort, thirty times faster. A cache has two such files for each Triton build.
 [[nodiscard]] Result<> check_json(std::string_view text);
 
 // Strict JSON on one line. Bytes that are not UTF-8 become U+FFFD.

@@ -92,7 +92,7 @@ class Copier {
       if (!request_.chosen || is_pytorchs_place(link.file)) report(std::move(link));
     }
 
-    std::ranges::stable_sort(entries, std::greater(), [&](EntryIndex index) { return cache_[index].kind; });
+    std::ranges::stable_sort(entries, std::greater(), [&](EntryIndex index) { return level_of(cache_[index].kind); });
     for (const EntryIndex index : entries) {
       monitor.throw_if_stopped();
       if (!pack(cache_[index])) result_.left_out.push_back(index);
@@ -122,16 +122,16 @@ class Copier {
   bool pack(const Entry& entry) {
     if (entry.state == State::building && (!entry.used_by.empty() || request_.chosen))
       report({.cause = "copy-too-early", .entry = entry.id});
-    const bool is_sound = entry.state <= State::unbuilt && !at_fault_.contains(entry.id);
+    const bool is_fit = is_sound(entry.state) && !at_fault_.contains(entry.id);
     const bool lacks_part = lacks_irreplaceable_part(entry);
-    if (is_sound && !lacks_part) {
+    if (is_fit && !lacks_part) {
       const std::vector<const File*> files = files_to_carry(entry);
       note_loss(entry, files);
       if (!files.empty() && add_parcels(entry, files)) return true;
       if (files.empty() && !is_loaded_binary(entry)) return false;
     }
-    if (is_sound && lacks_part && entry.kind == Kind::graph) ++losses_["graph-without-binary"];
-    if (lacks_part || is_loaded_binary(entry) || (entry.unit && entry.kind <= Kind::graph))
+    if (is_fit && lacks_part && entry.kind == Kind::graph) ++losses_["graph-without-binary"];
+    if (lacks_part || is_loaded_binary(entry) || (entry.unit && is_pickled(entry.kind)))
       irreplaceable_.insert(cache_.index_of(entry));
     return false;
   }
@@ -276,8 +276,8 @@ CopyResult copy_entries(const Snapshot& cache, const CopyRequest& request, const
   if (cache.root.sort() == Store::Sort::package)
     throw Error("a package has all that it needs: ship the .pt2 file as it is");
   const std::vector<EntryIndex> entries = entries_to_carry(cache, request);
-  const bool is_cache =
-      std::ranges::any_of(cache.entries, [](const Entry& entry) { return entry.kind < Kind::scratch; });
+  const bool is_cache = std::ranges::any_of(
+      cache.entries, [](const Entry& entry) { return is_keyed(entry.kind) || entry.kind == Kind::journal; });
   const bool has_cause = !request.absent.empty() || !cache.findings.empty();
   if ((entries.empty() || !is_cache) && !has_cause)
     throw Error::format("there is nothing to copy in {}", cache.root.path().native());

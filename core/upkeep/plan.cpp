@@ -69,7 +69,7 @@ class Planner {
 
   Plan evict(std::span<const EntryIndex> named) {
     std::vector<EntryIndex> order(named.begin(), named.end());
-    std::ranges::sort(order, {}, [&](EntryIndex index) { return cache_[index].kind; });
+    std::ranges::sort(order, {}, [&](EntryIndex index) { return level_of(cache_[index].kind); });
     for (const EntryIndex index : order) {
       const Entry& entry = cache_[index];
       if (!is_removable(entry))
@@ -121,7 +121,7 @@ class Planner {
     const bool is_never_made_again = entry.kind == Kind::header || is_loaded_binary(entry);
     if (is_never_made_again && protection_.unknown_users().may_use(entry)) return true;
     if (entry.kind == Kind::header) return users_left_[cache_.index_of(entry)] > (is_in_unit ? 1 : 0);
-    return is_in_unit && entry.kind <= Kind::graph;
+    return is_in_unit && is_pickled(entry.kind);
   }
 
   void skip(EntryIndex index, SkipReason reason) { skipped_.emplace(index, reason); }
@@ -231,11 +231,12 @@ class Planner {
   // The most recently used graph or the like, with all that it uses.
   [[nodiscard]] std::vector<EntryIndex> latest_compile() const {
     const auto rank = [&](EntryIndex index) {
-      return std::pair(cache_[index].kind <= Kind::wrapper && !cache_[index].uses.empty(), protection_.last_use(index));
+      const bool leads_to_kernels = !is_above(Kind::wrapper, cache_[index].kind) && !cache_[index].uses.empty();
+      return std::pair(leads_to_kernels, protection_.last_use(index));
     };
     std::optional<EntryIndex> latest;
     for (const EntryIndex index : top_down_) {
-      if (cache_[index].kind >= Kind::header || taken_.contains(index)) continue;
+      if (!is_per_model(cache_[index].kind) || taken_.contains(index)) continue;
       if (!latest || rank(index) > rank(*latest)) latest = index;
     }
     return latest ? cache_.reached_from(std::array{*latest}) : std::vector<EntryIndex>();
@@ -358,7 +359,7 @@ void require_cache(const Snapshot& cache) {
   const auto is_proof = [&](const Entry& entry) {
     const bool has_unmistakable_name =
         entry.key.size() == key_length || entry.key.starts_with("locks/") || entry.kind == Kind::journal;
-    const bool has_sound_content = entry.kind < Kind::journal && entry.state == State::ok;
+    const bool has_sound_content = is_keyed(entry.kind) && entry.state == State::ok;
     return lies_in_own_root(entry, cache.root.path().filename().native()) && entry.kind != Kind::other &&
            !lies_outside(entry) && (has_unmistakable_name || has_sound_content);
   };

@@ -67,7 +67,7 @@ class Portability {
     if (entry.kind == Kind::graph) graphs_.push_back(&entry);
     if (entry.kind == Kind::serving) check_index(entry);
     // An ISA check is meant to hold instructions that a CPU may lack.
-    if (entry.kind < Kind::aoti || entry.kind > Kind::triton_build) return;
+    if (!has_machine_code(entry.kind)) return;
     bool may_load = true;
     for (const File& file : entry.files) {
       if (file.path.ends_with(".cubin")) may_load &= check_gpu_code(entry, file);
@@ -199,8 +199,9 @@ class Portability {
 
   // The install's paths are in a C++ kernel's key.
   void check_install(const Entry& kernel, const File& library, CommandFinder& finder) {
+    if (kernel.kind != Kind::cpp) return;
     const std::string own = "-I" + install_->package("torch") + "/include";
-    for (const Command& command : kernel.kind == Kind::cpp ? finder.commands(cache_, kernel) : std::vector<Command>()) {
+    for (const Command& command : finder.commands(cache_, kernel)) {
       const auto other = std::ranges::find_if(
           command.argv, [](const std::string& word) { return word.ends_with("-packages/torch/include"); });
       if (command.basis != Basis::proven || other == command.argv.end() || *other == own) continue;

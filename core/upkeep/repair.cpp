@@ -89,13 +89,13 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
 bool is_repairable(const Finding& finding) { return is_damage(finding) && !finding.file.starts_with('/'); }
 
 Plan plan_repair(const Snapshot& cache, std::span<const Finding> findings) {
-  std::map<std::pair<Kind, const Entry*>, std::vector<const Finding*>> top_down;
+  std::map<std::pair<int, const Entry*>, std::vector<const Finding*>> top_down;
   for (const Finding& finding : findings | std::views::filter(is_damage)) {
     const Entry* entry = cache.find(finding.entry);
     if (!entry) continue;
-    top_down[{entry->kind, entry}].push_back(&finding);
+    top_down[{level_of(entry->kind), entry}].push_back(&finding);
     // vLLM's index must not name a graph that is gone. Without it, vLLM compiles again, and hits in what is left.
-    if (entry->unit && entry->kind <= Kind::graph) top_down.try_emplace({Kind::serving, &cache[*entry->unit]});
+    if (entry->unit && is_pickled(entry->kind)) top_down.try_emplace({level_of(Kind::serving), &cache[*entry->unit]});
   }
   std::set<std::string_view> unreadable;
   for (const Finding& finding : findings | std::views::filter(is_unreadable)) unreadable.insert(finding.file);

@@ -37,7 +37,7 @@ constexpr std::string_view has_hole = "a part of it is filled with zeros";
 std::string_view consequence(const Entry& entry, std::string_view file) {
   if (file_name(file) == "model") return "damaged-serving-model";
   if (entry.kind == Kind::serving) return "damaged-serving-file";
-  if (entry.kind == Kind::graph || entry.kind == Kind::autograd) return "damaged-pickle";
+  if (is_pickled(entry.kind)) return "damaged-pickle";
   if (entry.kind == Kind::triton_build) {
     return file.ends_with(".json") ? "damaged-triton-metadata" : "damaged-triton-binary";
   }
@@ -98,8 +98,7 @@ class Checker {
       return cache_.root.read(file.path).and_then([&](const std::string& text) { return (this->*check_text)(text); });
     };
     if (entry_.kind == Kind::serving) return check_serving_file(file);
-    if (entry_.kind == Kind::graph || entry_.kind == Kind::autograd)
-      return name == "entry" ? Result<>() : check_pickle(file);
+    if (is_pickled(entry_.kind)) return name == "entry" ? Result<>() : check_pickle(file);
     if (is_loaded_binary(entry_) && name.ends_with(".cubin")) return with_text(&Checker::check_keyed_binary);
     if (name.ends_with(".so") || name.ends_with(".o") || name.ends_with(".cubin") || name.ends_with(".hsaco")) {
       const auto check_content = [](InputFile input) { return check_binary(std::move(input), BinaryCheck::content); };
@@ -124,7 +123,6 @@ class Checker {
   }
 
   [[nodiscard]] Result<> check_pickle(const File& file) const {
-    if (cache_.sound_pickles.contains(file.path)) return {};
     Sha256 hash;
     const auto hash_all = [&](const InputFile& input) {
       return input.read_blocks(0, [&](std::string_view block) { hash.add(block); });
@@ -206,9 +204,10 @@ std::vector<Finding> changed_kernels(const Snapshot& cache) {
   const auto is_pytorchs = [&](const Entry& entry) {
     return entry.kind == Kind::cpp && entry.source_file() && !is_built_by_kcache(cache, entry);
   };
-  auto strays = cache.entries | std::views::filter([&](const Entry& entry) {
-                  return is_pytorchs(entry) && entry.used_by.empty() && entry.state <= State::failed;
-                });
+  auto strays =
+      cache.entries | std::views::filter([&](const Entry& entry) {
+        return is_pytorchs(entry) && entry.used_by.empty() && (is_sound(entry.state) || entry.state == State::failed);
+      });
   const auto linked = std::ranges::find_if(
       cache.entries, [&](const Entry& entry) { return is_pytorchs(entry) && !entry.used_by.empty(); });
   if (strays.empty() || linked == cache.entries.end() || !unreadable_paths(cache).empty()) return {};
@@ -234,8 +233,8 @@ std::vector<Finding> changed_kernels(const Snapshot& cache) {
 }  // namespace
 
 std::vector<Finding> verify_entry(const Snapshot& cache, const Entry& entry) {
-  return entry.kind >= Kind::journal || entry.state == State::building ? std::vector<Finding>()
-                                                                       : Checker(cache, entry).run();
+  if (!is_keyed(entry.kind) || entry.state == State::building) return {};
+  return Checker(cache, entry).run();
 }
 
 std::vector<Finding> verify(const Snapshot& cache, const std::optional<std::vector<EntryIndex>>& only,

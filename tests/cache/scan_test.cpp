@@ -30,7 +30,7 @@ TEST_CASE("each file of a real cache is in one entry, which is recognised and ha
   const SnapshotPtr cache = work.scan();
   for (const Entry& entry : cache->entries) {
     CAPTURE(entry.id, entry.name);
-    CHECK(entry.kind < Kind::journal);
+    CHECK(is_keyed(entry.kind));
     CHECK(entry.state != State::broken);
     CHECK_FALSE((entry.name.empty() || entry.name.contains(entry.key)));
     if (entry.kind == Kind::autograd) CHECK_FALSE(cache->used(entry, Kind::graph).empty());

@@ -90,6 +90,9 @@ TEST_CASE("rule 4: no command writes or removes through a link") {
   const Workspace work("cpu-2.14");
   const fs::path source = write_text(work / "project/one.cpp", "extern \"C\" int one() { return 1; }\n");
   const char* name = GENERATE("kcache", "locks", "fxgraph");
+  const Workspace twin("cpu-2.14");  // Has no link, and shows that these commands would change that folder.
+  fs::create_directories(twin.root() / name);
+  const auto twin_before = files_under(twin.root() / name);
   fs::create_directories(work.root() / name);
   fs::rename(work.root() / name, work / "outside");
   fs::create_directory_symlink(work / "outside", work.root() / name);
@@ -101,9 +104,14 @@ TEST_CASE("rule 4: no command writes or removes through a link") {
                                  {"verify", "--repair", "--yes"},
                                  {"prune", "--max-size", "0", "--min-age", "0s", "--yes"}}) {
     CAPTURE(command);
-    CHECK(work.run(command).ending == ProcessResult::Ending::exited);
+    const ProcessResult usual = twin.run(command);
+    REQUIRE(usual.code <= 1);
+    const ProcessResult result = work.run(command);
+    CHECK(result.ending == ProcessResult::Ending::exited);
+    if (result.code != usual.code) CHECK_THAT(result.output(), ContainsSubstring(work.root() / name));
     CHECK(files_under(work / "outside") == before);
   }
+  CHECK(files_under(twin.root() / name) != twin_before);
 }
 
 TEST_CASE("rule 5: no escape sequence of a cache, a trace or a model reaches the terminal") {

@@ -1,11 +1,13 @@
 // What goes wrong on servers: disks, users, signals, and other processes.
 #include <unistd.h>
 
+#include <csignal>
 #include <random>
 
 #include "runs/run.hpp"
 #include "support/commands.hpp"
 #include "support/faces.hpp"
+#include "support/fatal_writes.hpp"
 #include "support/mount.hpp"
 
 namespace kcache::test {
@@ -155,24 +157,26 @@ TEST_CASE("a closed pipe ends a command quietly") {
 
 TEST_CASE("Ctrl-C or a kill at any moment leaves sound caches, and no temporary folder") {
   const Workspace work("demo");
-  const char* signal = GENERATE("INT", "KILL");
+  const FatalWrites writes(work, GENERATE(SIGINT, SIGKILL));
   const fs::path source = write_text(work / "project/one.cpp", one_source);
-  for (const char* delay : {"0.012", "0.016", "0.022", "0.03", "0.045", "0.07"}) {
-    for (const Strings& command : {Strings{"copy", work / "to"},
-                                   {"copy", work / "to.bin"},
-                                   {"run", source, "--", std::string("-DT=") + delay},
-                                   {"record", "--", "sleep", "0.02"},
-                                   {"prune", "--max-size", "4M", "--min-age", "0s", "--yes"}}) {
-      std::ignore = behind(work.on(work.root()), {"timeout", "-s", signal, delay}).run(command);
+  for (const Strings& command : {Strings{"copy", work / "to"},
+                                 {"copy", work / "to.bin"},
+                                 {"run", source},
+                                 {"record", "--", "true"},
+                                 {"prune", "--max-size", "4M", "--min-age", "0s", "--yes"}}) {
+    CAPTURE(command);
+    int change = 1;
+    for (; writes.is_signalled_at(change, work.argv(command)); change *= 3) {
+      for (const char* store : {"cache", "to", "to.bin"}) {
+        if (fs::exists(work / store)) work.on(work / store).json({"verify"});
+      }
     }
-    for (const char* store : {"cache", "to", "to.bin"}) {
-      if (fs::exists(work / store)) work.on(work / store).json({"verify"});
-    }
+    CHECK(change > 1);
   }
   work.json({"copy", work / "to"});
   CHECK(std::ranges::includes(work.on(work / "to").ids("graph"), work.on(work.root()).ids("graph")));
 
-  std::ignore = work.run_program({"timeout", "-s", signal, "2", program(), "--demo", "watch"});
+  CHECK(writes.is_signalled_at(1, {program(), "--demo", "copy", work / "from-demo"}));
   CHECK(becomes_empty(work / "tmp"));
 }
 

@@ -14,6 +14,7 @@ TEST_CASE("an argument is worded by its type") {
   CHECK(worded(Strings{"a", "b"}) == "a and b");
   CHECK(worded(Strings{"a", "b", "c", "d", "e"}) == "a, b, c and 2 more");
   CHECK(fill_text("{a:compile}, {b:miss/misses}", {{"a", 1}, {"b", 1200}}) == "1 compile, 1,200 misses");
+  CHECK(fill_text("{a:byte}, {b:byte}", {{"a", "4096"}, {"b", "s0"}}) == "4,096 bytes, s0 bytes");
 }
 
 TEST_CASE("an optional part needs each of its own arguments") {

@@ -1,6 +1,5 @@
 #include "upkeep/verify.hpp"
 
-#include "cache/head_start.hpp"
 #include "formats/elf.hpp"
 #include "formats/key.hpp"
 #include "formats/precompiled_header.hpp"
@@ -158,20 +157,6 @@ TEST_CASE("the libraries of another system are foreign, and not damaged") {
   CHECK(work.json({"verify", "--repair", "--yes"})["findings"].empty());
   CHECK(each(work.json({"verify", "--here", "--python", "/no/python"}, 1)["findings"], "cause")
             .contains("cpu-isa-mismatch"));
-}
-
-TEST_CASE("a head start vouches only for the pickles that it hashed and found sound") {
-  const Workspace work("cpu-2.14");
-  const std::string graph = work.entry(Kind::graph).files.front().path;
-  const std::string record = work.entry(Kind::autograd).files.front().path;
-  const Strings paths{graph, "fxgraph/gone", record};
-  change(work.root() / graph);
-  const SnapshotPtr cache = work.scan();
-
-  const std::stop_source stop;
-  CHECK(sound_pickles(cache->root, paths, stop.get_token()) == std::set{record});
-  stop.request_stop();
-  CHECK(sound_pickles(cache->root, paths, stop.get_token()).empty());
 }
 
 TEST_CASE("a lost prefix header is damage once a kernel needs compiling, and its wrappers go") {
