@@ -7,6 +7,7 @@
 #include "formats/graph.hpp"
 #include "formats/stored_commands.hpp"
 #include "formats/triton_build.hpp"
+#include "sys/platform.hpp"
 
 namespace kcache {
 namespace {
@@ -80,7 +81,7 @@ std::vector<Values> InstallClues::candidates() const {
     add(torch_folders, fmt::format("{}{}/lib/{}/{}-packages/torch", prefix, prefix == "/usr" ? "/local" : "",
                                    file_name(include), prefix == "/usr" ? "dist" : "site"));
     Strings libdirs = library_folders_;
-    if (prefix == "/usr") libdirs.append_range(Strings{"/usr/lib/x86_64-linux-gnu", "/usr/lib64"});
+    if (prefix == "/usr") libdirs.append_range(Strings{"/usr/lib/" + platform_name() + "-gnu", "/usr/lib64"});
     add(libdirs, prefix + "/lib");
 
     const std::set<std::string> compilers(compilers_.begin(), compilers_.end());

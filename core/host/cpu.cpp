@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "sys/assets.hpp"
-#include "sys/file.hpp"
+#include "sys/platform.hpp"
 #include "sys/toml.hpp"
 
 namespace kcache {
@@ -26,8 +26,7 @@ const std::vector<IsaClass>& isa_classes() {
 Cpu Cpu::of_this_machine() {
   utsname system{};
   uname(&system);
-  constexpr size_t first_core_bytes = 4096;  // The kernel is slow to describe hundreds of cores.
-  return parse(system.machine, read_system_file("/proc/cpuinfo", first_core_bytes));
+  return parse(system.machine, cpu_description());
 }
 
 Cpu Cpu::parse(std::string machine, std::string_view cpuinfo) {

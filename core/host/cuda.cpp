@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "sys/environment.hpp"
+#include "sys/platform.hpp"
 #include "sys/process.hpp"
 
 namespace kcache {
@@ -34,7 +35,8 @@ Found<fs::path> find_nvcc() {
 std::vector<fs::path> cuda_library_folders(const fs::path& nvcc) {
   std::error_code ignored;
   const fs::path home = fs::canonical(nvcc, ignored).parent_path().parent_path();
-  for (const char* name : {"targets/x86_64-linux/lib", "lib64", "lib/x86_64-linux-gnu", "lib"}) {
+  const std::string platform = platform_name();
+  for (const std::string& name : Strings{"targets/" + platform + "/lib", "lib64", "lib/" + platform + "-gnu", "lib"}) {
     if (is_file(home / name / "libcudart.so")) return {home / name, home / name / "stubs"};
   }
   return {};

@@ -1,10 +1,9 @@
 #include "host/machine.hpp"
 
-#include <gnu/libc-version.h>
-
 #include "host/cpu.hpp"
 #include "host/cuda.hpp"
 #include "host/npu.hpp"
+#include "sys/platform.hpp"
 
 namespace kcache {
 
@@ -18,9 +17,7 @@ std::vector<std::pair<std::string, std::string>> machine_facts(const Python& pyt
   const std::vector<Gpu> gpus = find_gpus();
 
   std::vector<std::pair<std::string, std::string>> facts{
-      {"System",
-       fmt::format("{}, Linux {}, glibc {}", text_between(read_system_file("/etc/os-release"), "PRETTY_NAME=\"", "\""),
-                   trim(read_system_file("/proc/sys/kernel/osrelease")), gnu_get_libc_version())},
+      {"System", system_description()},
       {"CPU", fmt::format("{} ({}, {})", cpu.model, cpu.machine, isa.empty() ? "no vector ISA" : isa.front()->name)},
       {"GPU", gpus.empty() ? ""
                            : fmt::format("{} × {} (sm_{}), driver {}", gpus.size(), gpus[0].name, gpus[0].architecture,

@@ -4,6 +4,7 @@
 
 #include "formats/key.hpp"
 #include "sys/environment.hpp"
+#include "sys/platform.hpp"
 
 namespace kcache {
 namespace {
@@ -16,8 +17,8 @@ constexpr auto families = std::to_array<ChipFamily>(
 std::string read_cann_version(const fs::path& home) {
   static const RE2 pattern(R"((?im)^(?:toolkit_running_version=\[.*:|version=)([\w.]+))");
   std::string version;
-  for (const char* name : {"version.cfg", "x86_64-linux/ascend_toolkit_install.info", "toolkit/version.info",
-                           "compiler/version.info", "version.info"}) {
+  for (const std::string& name : Strings{"version.cfg", platform_name() + "/ascend_toolkit_install.info",
+                                         "toolkit/version.info", "compiler/version.info", "version.info"}) {
     if (RE2::PartialMatch(read_file(home / name).value_or(""), pattern, &version)) break;
   }
   return version;

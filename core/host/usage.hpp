@@ -7,13 +7,12 @@
 
 namespace kcache {
 
-// All but this one.
-[[nodiscard]] std::vector<pid_t> process_ids();
+[[nodiscard]] bool has_loaded_pytorch(pid_t pid);
 
 // Whether a process would compile into `root`. A variable that the program sets for itself is not seen.
-[[nodiscard]] bool has_as_cache(pid_t id, const fs::path& root);
+[[nodiscard]] bool has_as_cache(pid_t pid, const fs::path& root);
 
-// What the live processes of this machine are doing with a cache, as far as /proc shows it to this user.
+// What the live processes of this machine are doing with a cache, as far as this user can see.
 struct Usage {
   std::set<std::pair<uint64_t, std::string>>
       open_files;                    // Inode and name, which also match through a container's mounts.

@@ -8,6 +8,7 @@
 #include "runs/gaps.hpp"
 #include "runs/recordings.hpp"
 #include "sys/lock.hpp"
+#include "sys/process_table.hpp"
 
 namespace kcache {
 namespace {
@@ -25,8 +26,7 @@ bool has_writer_died(const Journal& journal, const fs::path& log) {
   const auto note = std::ranges::find_if(journal.traces, is_of_log);
   if (note == journal.traces.end()) return false;
   const auto process = std::ranges::find(journal.processes, note->pid, &ProcessRecord::pid);
-  return process != journal.processes.end() && process->host == host_name() &&
-         !is_folder(fmt::format("/proc/{}", note->pid));
+  return process != journal.processes.end() && process->host == host_name() && !is_alive(note->pid);
 }
 
 // By their names, since a log may be found both ways.
@@ -48,19 +48,13 @@ void add_recorded_logs(const Store& root, LiveLogs& live) {
 }
 
 void add_open_logs(const Store& root, LiveLogs& live) {
+  const auto is_trace_log = [](std::string_view path) { return file_name(path).starts_with(trace_log_prefix); };
   for (const pid_t pid : process_ids()) {
     if (!has_as_cache(pid, root.path())) continue;
-    const fs::path process = fmt::format("/proc/{}", pid);
-    for (const std::string& descriptor : all_names_in(process / "fd")) {
-      std::error_code ignored;
-      const fs::path link = process / "fd" / descriptor;
-      const fs::path log = fs::read_symlink(link, ignored);
-      if (!log.filename().native().starts_with(trace_log_prefix)) continue;
-      // A link has the rights that its file was opened with. A recorded job's own cache is known only to its journal.
-      const bool is_written =
-          (fs::symlink_status(link, ignored).permissions() & fs::perms::owner_write) != fs::perms::none;
-      const bool is_recorded = is_run_id(log.parent_path().filename().native());
-      if (is_written && !is_recorded && is_file(link)) live.emplace(log.filename(), link);
+    for (const OpenFile& log : files_open_in(pid, is_trace_log)) {
+      // A recorded job's own cache is known only to its journal.
+      const bool is_recorded = is_run_id(file_name(parent_path(log.path)));
+      if (log.is_written && !is_recorded) live.emplace(file_name(log.path), log.way_in);
     }
   }
 }

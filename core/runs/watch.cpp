@@ -1,26 +1,16 @@
 #include "runs/watch.hpp"
 
-#include <sys/inotify.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <thread>
 
 #include "formats/key.hpp"
 #include "host/usage.hpp"
 #include "sys/lock.hpp"
+#include "sys/platform.hpp"
+#include "sys/process_table.hpp"
 #include "sys/shell_words.hpp"
 
 namespace kcache {
 namespace {
-
-fs::path process_folder(pid_t pid) { return fs::path("/proc") / std::to_string(pid); }
-
-Strings process_words(pid_t pid) {
-  const std::string text = read_system_file(process_folder(pid) / "cmdline");
-  const auto words = split(text, '\0');
-  return {words.begin(), words.end()};
-}
 
 LiveProcess describe_process(pid_t pid) {
   Strings words = process_words(pid);
@@ -28,22 +18,6 @@ LiveProcess describe_process(pid_t pid) {
   for (std::string& word : words) word = std::string(file_name(word));
   if (words.size() == 2 && !words[1].ends_with(".py")) words.pop_back();
   return {pid, join_words(words)};
-}
-
-struct ProcessStatus {
-  pid_t parent = 0;
-  Seconds age{};
-};
-
-ProcessStatus process_status(pid_t pid) {
-  const std::string text = read_system_file(process_folder(pid) / "stat");
-  const auto fields = split(std::string_view(text).substr(text.rfind(')') + 1), ' ');
-  if (fields.size() < 20) return {};
-  timespec uptime{};
-  clock_gettime(CLOCK_BOOTTIME, &uptime);
-  const double started = parse_number<double>(fields[19]).value_or(0) / static_cast<double>(sysconf(_SC_CLK_TCK));
-  return {parse_number<pid_t>(fields[1]).value_or(0),
-          Seconds(static_cast<double>(uptime.tv_sec) + static_cast<double>(uptime.tv_nsec) / 1e9 - started)};
 }
 
 std::vector<LiveCompile> running_compilers(const Store& root) {
@@ -73,24 +47,15 @@ std::vector<LiveCompile> running_compilers(const Store& root) {
 }
 
 bool is_sleeping_job(pid_t pid, const fs::path& root) {
-  std::error_code error;
-  bool sleeps = false;
-  for (fs::directory_iterator task(process_folder(pid) / "task", error); !error && task != fs::directory_iterator();
-       task.increment(error))
-    sleeps |= read_system_file(task->path() / "wchan").contains("nanosleep");
-  return sleeps && has_as_cache(pid, root) && has_text(read_system_file(process_folder(pid) / "maps"), "/libtorch");
+  return has_sleeping_thread(pid) && has_as_cache(pid, root) && has_loaded_pytorch(pid);
 }
 
-// Waiting shows as the lock file being opened, or in the kernel's own table.
+// Waiting shows as the lock file being opened again and again.
 void find_waiters(const Store& root, std::vector<LiveLock>& locks) {
-  const Fd events(inotify_init1(IN_NONBLOCK | IN_CLOEXEC));
-  std::map<int, LiveLock*> watched;
-  for (LiveLock& lock : locks)
-    watched[inotify_add_watch(events.get(), (root.path() / key_lock(lock.key)).c_str(), IN_CLOSE_WRITE)] = &lock;
-  std::this_thread::sleep_for(std::chrono::milliseconds(120));
-  for (inotify_event event{}; read(events.get(), &event, sizeof event) > 0;) {
-    if (const auto lock = watched.find(event.wd); lock != watched.end()) lock->second->is_awaited = true;
-  }
+  std::vector<fs::path> files;
+  for (const LiveLock& lock : locks) files.push_back(root.path() / key_lock(lock.key));
+  for (const size_t position : files_closed_within(std::chrono::milliseconds(120), files))
+    locks[position].is_awaited = true;
   if (std::ranges::none_of(locks, &LiveLock::is_awaited)) return;
   for (const pid_t pid : process_ids()) {
     if (!is_sleeping_job(pid, root.path())) continue;

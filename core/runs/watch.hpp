@@ -1,4 +1,4 @@
-// What is being compiled into a cache just now, by any process that /proc shows to this user.
+// What is being compiled into a cache just now, by any process that this user can see.
 #pragma once
 
 #include <sys/types.h>

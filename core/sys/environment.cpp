@@ -51,6 +51,4 @@ std::optional<std::string> user_name() {
   return account_field(&passwd::pw_name);
 }
 
-fs::path install_prefix() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
-
 }  // namespace kcache

@@ -16,12 +16,6 @@ Fd::~Fd() {
   errno = pending;
 }
 
-Fd open_unnoticed(int folder, const char* path, int flags) {
-  flags |= O_RDONLY | O_CLOEXEC | O_NONBLOCK;  // Opening a FIFO must not wait for a writer.
-  Fd fd(openat(folder, path, flags | O_NOATIME));
-  return !fd && errno == EPERM ? Fd(openat(folder, path, flags)) : std::move(fd);
-}
-
 FileStatus FileStatus::of(const struct stat& status) {
   const auto moment = [](const timespec& time) {
     constexpr time_t range = 9'000'000'000;  // What 64 bits of nanoseconds hold.
@@ -99,8 +93,6 @@ Result<> InputFile::read_blocks(uint64_t from, const std::function<void(std::str
   return {};
 }
 
-void InputFile::expect_seeks() const { posix_fadvise(fd_.get(), 0, 0, POSIX_FADV_RANDOM); }
-
 Result<> OutputFile::write(uint64_t offset, std::string_view bytes) const {
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count = pwrite(fd_.get(), &bytes[done], bytes.size() - done, static_cast<off_t>(offset + done));
@@ -120,16 +112,6 @@ Result<> OutputFile::copy(const InputFile& content) const {
 }
 
 Result<std::string> read_file(const fs::path& path) { return InputFile::open(path).and_then(&InputFile::read_all); }
-
-std::string read_system_file(const fs::path& path, size_t max_bytes) {
-  const Fd fd(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  std::string text;
-  std::array<char, 4096> block{};
-  for (ssize_t count = 0; text.size() < max_bytes && (count = ::read(fd.get(), block.data(), block.size())) > 0;) {
-    text.append(block.data(), static_cast<size_t>(count));
-  }
-  return text;
-}
 
 bool is_file(const fs::path& path) {
   std::error_code ignored;

@@ -102,9 +102,6 @@ class OutputFile {
 
 [[nodiscard]] Result<std::string> read_file(const fs::path& path);
 
-// For files under /proc, which state no size. Empty when the file cannot be read.
-[[nodiscard]] std::string read_system_file(const fs::path& path, size_t max_bytes = max_text_bytes);
-
 // These follow links, and are false on any error.
 [[nodiscard]] bool is_file(const fs::path& path);
 [[nodiscard]] bool is_folder(const fs::path& path);

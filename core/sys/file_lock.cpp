@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "sys/lock.hpp"
+#include "sys/process_table.hpp"
 
 namespace kcache {
 namespace {
@@ -17,9 +18,7 @@ constexpr auto retry_interval = std::chrono::milliseconds(10);
 std::string describe_holder(uint64_t inode) {
   const pid_t pid = lock_holders()[inode];
   if (pid <= 0) return "a process on another machine or in another container";
-  std::string command = read_system_file(fmt::format("/proc/{}/cmdline", pid)).substr(0, 120);
-  std::ranges::replace(command, '\0', ' ');
-  return fmt::format("process {} ({})", pid, trim(command));
+  return fmt::format("process {} ({})", pid, trim(join(process_words(pid), " ").substr(0, 120)));
 }
 
 }  // namespace

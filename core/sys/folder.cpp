@@ -2,56 +2,16 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
 
 #include "sys/parallel.hpp"
+#include "sys/platform.hpp"
 
 namespace kcache {
-namespace {
-
-// getdents64 rather than readdir, which costs a directory three more system calls; a cache is mostly tiny directories.
-Listing list_directory(int root, std::string path, Strings& subdirectories) {
-  Listing listing{.path = std::move(path)};
-  const std::string prefix = listing.path.empty() ? "" : listing.path + "/";
-  const Fd directory = open_unnoticed(root, prefix.empty() ? "." : listing.path.c_str(), O_DIRECTORY | O_NOFOLLOW);
-
-  alignas(dirent64) std::array<char, 32768> block;
-  long length = -1;
-  while (directory && (length = syscall(SYS_getdents64, directory.get(), block.data(), block.size())) > 0) {
-    for (long at = 0; at < length;) {
-      const auto* item = reinterpret_cast<const dirent64*>(block.data() + at);
-      at += item->d_reclen;
-      const std::string_view name = item->d_name;
-      if (name == "." || name == "..") continue;
-      struct stat status{.st_mode = S_IFDIR};
-      if (item->d_type != DT_DIR && fstatat(directory.get(), item->d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
-        if (errno != ENOENT) listing.error = fail_errno("list", listing.path).error().what();
-        continue;
-      }
-      std::string child;
-      child.reserve(prefix.size() + name.size());
-      child.append(prefix).append(name);
-      if (S_ISDIR(status.st_mode))
-        subdirectories.push_back(std::move(child));
-      else if (S_ISREG(status.st_mode))
-        listing.files.push_back({std::move(child), FileStatus::of(status)});
-    }
-  }
-  if (length < 0 && errno != ENOENT) listing.error = fail_errno("list", listing.path).error().what();
-  std::ranges::sort(listing.files, {}, &File::path);
-  return listing;
-}
-
-}  // namespace
 
 Strings names_in(const fs::path& path, size_t limit) {
   const Fd fd = open_unnoticed(AT_FDCWD, path.c_str(), O_DIRECTORY);
@@ -70,13 +30,7 @@ Result<Folder> Folder::open(const fs::path& path) {
   return Folder(absolute.has_filename() ? absolute : absolute.parent_path(), std::move(fd));
 }
 
-bool Folder::is_on_network() const {
-  // NFS, SMB, CIFS, SMB2, Lustre, GPFS, Ceph, BeeGFS, 9P, AFS, WekaFS and FUSE.
-  constexpr std::array<uint32_t, 12> types{0x6969,     0x517b,     0xff534d42, 0xfe534d42, 0x0bd00bd0, 0x47504653,
-                                           0x00c36400, 0x19830326, 0x01021997, 0x5346414f, 0x18031977, 0x65735546};
-  struct statfs status{};
-  return fstatfs(fd(), &status) == 0 && std::ranges::contains(types, static_cast<uint32_t>(status.f_type));
-}
+bool Folder::is_on_network() const { return is_network_file_system(fd()); }
 
 unsigned Folder::reader_threads() const { return is_on_network() ? 64 : usable_cores(); }
 

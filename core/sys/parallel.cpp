@@ -1,18 +1,11 @@
 #include "sys/parallel.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <vector>
 
 namespace kcache {
-
-unsigned usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? static_cast<unsigned>(CPU_COUNT(&cores)) : 1;
-}
 
 void on_threads(unsigned threads, const std::function<void()>& work) {
   std::vector<std::future<void>> helpers;

@@ -1,6 +1,5 @@
 #include "upkeep/portability.hpp"
 
-#include <elf.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -10,12 +9,17 @@
 #include "formats/graph.hpp"
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
-#include "formats/x86.hpp"
+#include "host/machine_code.hpp"
 #include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache {
 namespace {
+
+// "cpython-313", of "cuda_utils.cpython-313-x86_64-linux-gnu.so".
+std::string python_tag(std::string_view name) {
+  return fmt::format("cpython-{}", leading_identifier(text_after(name, ".cpython-")));
+}
 
 class Portability {
  public:
@@ -107,23 +111,14 @@ class Portability {
   }
 
   bool check_cpu_code(const Entry& entry, const File& file) {
-    if (cache_.root.open_file(file.path).and_then(is_foreign_binary).value_or(false)) {
-      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-system"});
-      return false;
-    }
-    const auto elf = cache_.root.open_file(file.path).and_then(Elf::read);
-    if (!elf) return false;
-    if (elf->machine() != EM_X86_64) {
-      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-system"});
-      return false;
-    }
-    Strings lacking;
-    for (const std::string& extension : x86_extensions(elf->section(".text"))) {
-      if (!host_.cpu.features.contains(extension)) lacking.push_back(extension);
-    }
-    if (!lacking.empty())
-      report(entry, file, {.cause = "cpu-isa-mismatch", .form = "lacking", .arguments = {{"extensions", lacking}}});
-    return lacking.empty();
+    const auto fit_here = [&](InputFile library) { return fit_of_library(std::move(library), host_.cpu); };
+    const Result<CodeFit> fit = cache_.root.open_file(file.path).and_then(fit_here);
+    if (!fit) return false;
+    if (fit->is_for_other_system) report(entry, file, {.cause = "cpu-isa-mismatch", .form = "other-system"});
+    if (!fit->lacking.empty())
+      report(entry, file,
+             {.cause = "cpu-isa-mismatch", .form = "lacking", .arguments = {{"extensions", fit->lacking}}});
+    return !fit->is_for_other_system && fit->lacking.empty();
   }
 
   bool check_python_tag(const Entry& entry, const File& file) {
@@ -131,7 +126,7 @@ class Portability {
     report(entry, file,
            {.cause = "other-install",
             .form = "python",
-            .arguments = {{"tag", text_between(file.name(), ".", "-x86")}, {"python_version", install_->version}}});
+            .arguments = {{"tag", python_tag(file.name())}, {"python_version", install_->version}}});
     return false;
   }
 

@@ -17,6 +17,7 @@
 #include <cerrno>
 #include <thread>
 
+#include "sys/linux/system_file.hpp"
 #include "sys/process.hpp"
 
 namespace kcache {
