@@ -27,7 +27,7 @@ bool can_map_as_code(const fs::path& file) {
   return mapping != MAP_FAILED && munmap(mapping, test_bytes) == 0;
 }
 
-bool locks_exclude(const Folder& folder) {
+bool locks_exclude(const FolderStore& folder) {
   const auto first = FileLock::acquire(folder, "test.lock", Seconds(0));
   const auto second = FileLock::acquire(folder, "test.lock", Seconds(0));
   return first && !second && second.error().code() == EWOULDBLOCK;
@@ -36,8 +36,8 @@ bool locks_exclude(const Folder& folder) {
 CheckResult try_folder(const fs::path& cache) {
   const Arguments naming{{"folder", cache}};
   const ScratchFolder scratch(nearest_existing(cache));
-  const Folder folder = must(Folder::open(scratch.path()));
-  must(must(Directory::open(folder, "")).write("test.so", std::string(test_bytes, 'k')));
+  const FolderStore folder = must(FolderStore::open(scratch.path()));
+  must(must(WritableFolder::open(folder, "")).write("test.so", std::string(test_bytes, 'k')));
 
   if (!can_map_as_code(scratch / "test.so"))
     return failed({.cause = "noexec-cache-dir", .form = "folder", .arguments = naming});

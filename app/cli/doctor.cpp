@@ -11,7 +11,7 @@
 #include "findings/wording.hpp"
 #include "host/cuda.hpp"
 #include "report/doctor_pages.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache::cli {
 namespace {

@@ -9,7 +9,7 @@
 #include "report/history_pages.hpp"
 #include "report/run_pages.hpp"
 #include "runs/timeline.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache::cli {
 namespace {

@@ -7,7 +7,7 @@
 #include <png.h>
 
 #include "gui/shell.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache::gui {
 namespace {

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "formats/journal.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache::app {
 namespace {

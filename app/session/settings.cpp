@@ -1,7 +1,7 @@
 #include "session/settings.hpp"
 
-#include "sys/directory.hpp"
 #include "sys/environment.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache::app {
 
@@ -30,8 +30,9 @@ Result<> Settings::save() const {
   json.emplace("format", 1);
   json.update({{"theme", is_light ? "light" : "dark"}, {"zoom", zoom}, {"recent", recent}, {"panes", shares_}});
   return make_folder(file_.parent_path())
-      .and_then([](const Folder& folder) { return Directory::open(folder, ""); })
-      .and_then([&](const Directory& directory) { return directory.write(file_.filename(), dump_json(json) + "\n"); });
+      .and_then([](const FolderStore& folder) { return WritableFolder::open(folder, ""); })
+      .and_then(
+          [&](const WritableFolder& directory) { return directory.write(file_.filename(), dump_json(json) + "\n"); });
 }
 
 void Settings::remember(const fs::path& opened) {

@@ -20,7 +20,7 @@ Finding disk_finding(const Error& error, const fs::path& root) {
           .arguments = {{"error", error.what()}, {"path", root}}};
 }
 
-Found<FileLock> lock_entry(const Folder& root, const std::string& lock_path, Seconds time_limit,
+Found<FileLock> lock_entry(const FolderStore& root, const std::string& lock_path, Seconds time_limit,
                            const Monitor& monitor) {
   return FileLock::acquire(root, lock_path, time_limit, monitor).transform_error([&](const Error& error) -> Finding {
     if (monitor.stop.stop_requested()) return {.cause = "compile-interrupted", .form = "cancelled-wait"};
@@ -32,9 +32,10 @@ Found<FileLock> lock_entry(const Folder& root, const std::string& lock_path, Sec
   });
 }
 
-Found<void> compile(const CompileJob& job, const Directory& directory, JournalWriter& journal, const Monitor& monitor) {
+Found<void> compile(const CompileJob& job, const WritableFolder& directory, JournalWriter& journal,
+                    const Monitor& monitor) {
   const size_t position = output_position(job.argv).value_or(0);
-  const std::string temporary = Directory::temporary_name();
+  const std::string temporary = WritableFolder::temporary_name();
   Strings argv = job.argv;
   argv.at(position) = directory / temporary;
   argv.append_range(job.extra_words);

@@ -5,8 +5,8 @@
 
 #include "build/journal_writer.hpp"
 #include "host/compiler.hpp"
-#include "sys/directory.hpp"
 #include "sys/file_lock.hpp"
+#include "sys/writable_folder.hpp"
 
 // The steps that every build shares, whoever asked for it.
 
@@ -26,10 +26,10 @@ struct CompileJob {
 
 // Compiles to a temporary name in `directory`, and renames on success, so that a kill leaves nothing that counts as
 // built. The caller holds the entry's lock.
-[[nodiscard]] Found<void> compile(const CompileJob& job, const Directory& directory, JournalWriter& journal,
+[[nodiscard]] Found<void> compile(const CompileJob& job, const WritableFolder& directory, JournalWriter& journal,
                                   const Monitor& monitor);
 
-[[nodiscard]] Found<FileLock> lock_entry(const Folder& root, const std::string& lock_path, Seconds time_limit,
+[[nodiscard]] Found<FileLock> lock_entry(const FolderStore& root, const std::string& lock_path, Seconds time_limit,
                                          const Monitor& monitor);
 
 // The finding for an error of the file system in a cache.

@@ -1,7 +1,7 @@
 #include "build/journal_writer.hpp"
 
 #include "formats/diagnostics.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -38,9 +38,10 @@ Result<> JournalWriter::add(const std::string& key, const std::string& source_na
   const std::string opening = first_start_ ? "" : run_record_line(action_, started);
   first_start_ = std::min(first_start_.value_or(started), started);
   record.cumulative_time = cumulative_time_ = ended - *first_start_;
-  return Directory::open(root_, "kcache", Directory::IfMissing::create).and_then([&](const Directory& directory) {
-    return directory.append(file_name_, opening + compile_record_line(record));
-  });
+  return WritableFolder::open(root_, "kcache", WritableFolder::IfMissing::create)
+      .and_then([&](const WritableFolder& directory) {
+        return directory.append(file_name_, opening + compile_record_line(record));
+      });
 }
 
 }  // namespace kcache

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "formats/journal.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 #include "sys/process.hpp"
 
 namespace kcache {
@@ -13,7 +13,7 @@ namespace kcache {
 // The journal of one run. Its file is made with the first record, so a run that compiles nothing leaves none.
 class JournalWriter {
  public:
-  JournalWriter(const Folder& root, std::string action) : root_(root), action_(std::move(action)) {}
+  JournalWriter(const FolderStore& root, std::string action) : root_(root), action_(std::move(action)) {}
 
   // Call as the compiler ends, from any thread.
   Result<> add(const std::string& key, const std::string& source_name, const Strings& argv,
@@ -23,7 +23,7 @@ class JournalWriter {
   [[nodiscard]] Seconds cumulative_time() const { return cumulative_time_; }
 
  private:
-  const Folder& root_;
+  const FolderStore& root_;
   std::string action_;
   std::string file_name_ = new_run_id() + ".jsonl";
   std::mutex mutex_;

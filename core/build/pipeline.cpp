@@ -65,8 +65,9 @@ class Pipeline {
 
   // As with PyTorch's kernels, the lock's time says when the entry was last used. A read-only cache still hits.
   void mark_used() const {
-    const auto locks =
-        Folder::open(root_path_).and_then([](const Folder& root) { return Directory::open(root, "locks"); });
+    const auto locks = FolderStore::open(root_path_).and_then([](const FolderStore& root) {
+      return WritableFolder::open(root, "locks");
+    });
     if (locks) locks->touch(result_.id + ".lock");
   }
 
@@ -89,7 +90,7 @@ class Pipeline {
     if (take_hit()) return {};
 
     const auto directory =
-        on_disk(Directory::open(*root, key_folder(result_.id), Directory::IfMissing::create), root_path_);
+        on_disk(WritableFolder::open(*root, key_folder(result_.id), WritableFolder::IfMissing::create), root_path_);
     if (!directory) return std::unexpected(directory.error());
     JournalWriter journal(*root, "run");
     const Result<> written = directory->remove(result_.output.filename()).and_then([&] {
@@ -114,7 +115,7 @@ class Pipeline {
 
 }  // namespace
 
-Found<void> compile_with_manifest(CompileJob job, const Directory& directory, JournalWriter& journal,
+Found<void> compile_with_manifest(CompileJob job, const WritableFolder& directory, JournalWriter& journal,
                                   const Monitor& monitor) {
   const ScratchFolder scratch;
   job.extra_words = {"-MD", "-MF", scratch / "headers.d"};

@@ -32,7 +32,7 @@ struct BuildSettings {
 [[nodiscard]] Result<BuildRequest> request_for_file(const fs::path& path);
 
 // Compiles as `compile` does, and leaves the manifest that makes the output count as a hit.
-[[nodiscard]] Found<void> compile_with_manifest(CompileJob job, const Directory& directory, JournalWriter& journal,
+[[nodiscard]] Found<void> compile_with_manifest(CompileJob job, const WritableFolder& directory, JournalWriter& journal,
                                                 const Monitor& monitor);
 
 }  // namespace kcache

@@ -60,7 +60,8 @@ class Rebuilder {
       steps.push_back(*std::move(argv));
     }
 
-    const auto directory = on_disk(Directory::open(cache_.root.folder(), parent_path(source.path)), cache_.root.path());
+    const auto directory =
+        on_disk(WritableFolder::open(cache_.root.folder(), parent_path(source.path)), cache_.root.path());
     if (!directory) return std::unexpected(directory.error());
     const auto lock =
         lock_entry(cache_.root.folder(), entry.area + key_lock(entry.key), settings_.time_limit, monitor_);
@@ -97,8 +98,9 @@ class Rebuilder {
     const fs::path path = cache_.path_of(module);
     const fs::path builds = triton_folder(kernel, cache_.text_of(module));
     if (const std::string inside = builds.lexically_relative(cache_.root.path()); !inside.starts_with("..")) {
-      const auto checked = Directory::open(cache_.root.folder(), inside,
-                                           Directory::IfMissing::create);  // Triton itself would follow a link.
+      const auto checked =
+          WritableFolder::open(cache_.root.folder(), inside,
+                               WritableFolder::IfMissing::create);  // Triton itself would follow a link.
       if (!checked) return std::unexpected(disk_finding(checked.error(), cache_.root.path()));
     }
     const Values environment{{"TORCHINDUCTOR_CACHE_DIR", cache_.root.path() / kernel.area},

@@ -8,7 +8,7 @@
 
 #include "cache/kinds.hpp"
 #include "findings/finding.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 

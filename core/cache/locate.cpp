@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "sys/environment.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 

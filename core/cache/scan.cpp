@@ -71,7 +71,7 @@ class Scanner {
   void take_outside_builds() {
     const fs::path& path = request_.triton_folder;
     if (path.empty()) return;
-    const Result<Folder> folder = Folder::open(path);
+    const Result<FolderStore> folder = FolderStore::open(path);
     if (!folder) {
       if (folder.error().code() != ENOENT) findings_.push_back(unreadable_finding({path}, folder.error()));
       return;

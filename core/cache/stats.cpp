@@ -51,7 +51,7 @@ Stats compute_stats(const Snapshot& cache) {
 std::vector<OtherCache> other_caches(const fs::path& root) {
   std::vector<OtherCache> caches;
   for (const CachePlace& place : usual_cache_places()) {
-    const auto folder = Folder::open(place.path);
+    const auto folder = FolderStore::open(place.path);
     if (!folder || is_within(place.path, root)) continue;
     std::atomic<uint64_t> bytes = 0;
     std::atomic<uint64_t> header_bytes = 0;

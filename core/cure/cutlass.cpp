@@ -6,9 +6,9 @@
 #include <algorithm>
 
 #include "host/cutlass.hpp"
-#include "sys/directory.hpp"
 #include "sys/environment.hpp"
 #include "sys/hash.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -98,8 +98,8 @@ Found<std::string> operation_list(int architecture, const Python& python, const 
   std::string list = join(texts_of(*result.answer), "\n");
   // With no writable home, the generator runs each time.
   std::ignore = make_folder(folder)
-                    .and_then([](const Folder& root) { return Directory::open(root, ""); })
-                    .and_then([&](const Directory& kept) { return kept.write(name, list); });
+                    .and_then([](const FolderStore& root) { return WritableFolder::open(root, ""); })
+                    .and_then([&](const WritableFolder& kept) { return kept.write(name, list); });
   return list;
 }
 

@@ -7,9 +7,9 @@
 #include "findings/wording.hpp"
 #include "host/machine.hpp"
 #include "sys/assets.hpp"
-#include "sys/directory.hpp"
 #include "sys/shell_words.hpp"
 #include "sys/unicode.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -146,9 +146,9 @@ Result<Strings> export_entry(const Snapshot& cache, const Entry& entry, CommandF
   files["README.md"] = readme(detail, finder.python());
   if (!detail.failure_output.empty()) files["error.txt"] = printable(detail.failure_output);
 
-  const Folder root = must(make_folder(folder));
+  const FolderStore root = must(make_folder(folder));
   for (const auto& [path, text] : files) {
-    must(must(Directory::open(root, parent_path(path), Directory::IfMissing::create))
+    must(must(WritableFolder::open(root, parent_path(path), WritableFolder::IfMissing::create))
              .write(std::string(file_name(path)), text, path == "run.sh" ? 0777 : 0666));
   }
   return Strings(std::from_range, files | std::views::keys);

@@ -2,8 +2,8 @@
 
 #include "diagnose/complete.hpp"
 #include "formats/graph.hpp"
-#include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {

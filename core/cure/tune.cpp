@@ -51,7 +51,7 @@ class OwnTable {
     Json table = read();
     table["system"] = {{"device", {{"name", system_}}}, {"hash", id_}};
     table["cache"][operation_][inputs_][choice] = milliseconds ? Json(*milliseconds) : Json();
-    must(must(Directory::open(root_, folder, Directory::IfMissing::create)).write(id_, dump_json(table)));
+    must(must(WritableFolder::open(root_, folder, WritableFolder::IfMissing::create)).write(id_, dump_json(table)));
   }
 
  private:
@@ -62,7 +62,7 @@ class OwnTable {
 
   static constexpr std::string_view folder = "kcache/tuning";
 
-  Folder root_;
+  FolderStore root_;
   std::string operation_;
   std::string inputs_;
   std::string system_ = own_system_name();

@@ -3,8 +3,8 @@
 #include <re2/re2.h>
 
 #include "sys/assets.hpp"
-#include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 

@@ -3,7 +3,7 @@
 #include <set>
 #include <string>
 
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 

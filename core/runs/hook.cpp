@@ -7,9 +7,9 @@
 #include "formats/harmless.hpp"
 #include "formats/shell_text.hpp"
 #include "sys/assets.hpp"
-#include "sys/directory.hpp"
 #include "sys/json.hpp"
 #include "sys/shell_words.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {

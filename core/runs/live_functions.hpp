@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runs/phases.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 

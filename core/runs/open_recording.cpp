@@ -13,18 +13,18 @@ namespace kcache {
 namespace {
 
 // Whoever may compile into a shared cache may record there too.
-Result<Directory> open_journals(const Folder& root) {
+Result<WritableFolder> open_journals(const FolderStore& root) {
   struct stat status{};
   if (fstat(root.fd(), &status) == 0 && mkdirat(root.fd(), "kcache", 0700) == 0)
     fchmodat(root.fd(), "kcache", status.st_mode & ALLPERMS, 0);
-  return Directory::open(root, "kcache", Directory::IfMissing::create);
+  return WritableFolder::open(root, "kcache", WritableFolder::IfMissing::create);
 }
 
 // Traces shrink to a tenth, but there is a limit to what is unpacked again.
 Result<fs::path> pack_log(const fs::path& log, uint64_t bytes, const fs::path& folder) {
   const bool is_packed = log.extension() == ".gz";
   const std::string suffix = bytes <= max_expanded_bytes || is_packed ? ".gz" : "";
-  const fs::path temporary = folder / (Directory::temporary_name() + suffix);
+  const fs::path temporary = folder / (WritableFolder::temporary_name() + suffix);
   fs::path packed = folder / ((is_packed ? log.stem() : log.filename()).native() + suffix);
   Result<> outcome = write_blanked_trace(log, temporary);
   if (outcome && rename(temporary.c_str(), packed.c_str()) != 0) outcome = fail_errno("write", packed.native());
@@ -35,8 +35,8 @@ Result<fs::path> pack_log(const fs::path& log, uint64_t bytes, const fs::path& f
 }  // namespace
 
 Result<OpenRecording> OpenRecording::begin(const fs::path& root, const std::string& id, std::string_view text) {
-  Result<Folder> folder = make_folder(root);
-  const Result<Directory> journals = folder.and_then(open_journals);
+  Result<FolderStore> folder = make_folder(root);
+  const Result<WritableFolder> journals = folder.and_then(open_journals);
   if (!journals) return std::unexpected(journals.error());
 
   const std::string name = id + ".jsonl";
@@ -46,9 +46,9 @@ Result<OpenRecording> OpenRecording::begin(const fs::path& root, const std::stri
   OpenRecording recording(*std::move(folder), id, std::move(file));
 
   mkdirat(journals->fd(), id.c_str(), 0700);
-  const Result<Directory> traces = Directory::open(recording.root_, "kcache/" + id, Directory::IfMissing::create);
+  const Result<WritableFolder> traces = WritableFolder::open(recording.root_, "kcache/" + id, WritableFolder::IfMissing::create);
   if (traces) fchmod(traces->fd(), 0700);  // PyTorch may have made it anew.
-  const Result<> outcome = traces.and_then([&](const Directory&) { return recording.append(text); });
+  const Result<> outcome = traces.and_then([&](const WritableFolder&) { return recording.append(text); });
   if (outcome) return recording;
   recording.discard();
   return std::unexpected(outcome.error());

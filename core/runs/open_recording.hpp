@@ -1,7 +1,7 @@
 // The files of a recording while they are written: kcache/<run>.jsonl, and the traces in kcache/<run>/.
 #pragma once
 
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 
@@ -29,10 +29,10 @@ class OpenRecording {
   void discard() const;
 
  private:
-  OpenRecording(Folder root, std::string id, Fd journal)
+  OpenRecording(FolderStore root, std::string id, Fd journal)
       : root_(std::move(root)), id_(std::move(id)), journal_(std::move(journal)) {}
 
-  Folder root_;
+  FolderStore root_;
   std::string id_;
   Fd journal_;
 };

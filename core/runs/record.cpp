@@ -34,7 +34,7 @@ std::string first_records(const RecordRequest& request, Moment started) {
 std::optional<fs::path> make_users_trace_folder(const std::string& id) {
   const auto chosen = environment_variable("TORCH_TRACE");
   if (!chosen) return std::nullopt;
-  const Result<Folder> folder = make_folder(fs::path(*chosen) / ("kcache-" + id));
+  const Result<FolderStore> folder = make_folder(fs::path(*chosen) / ("kcache-" + id));
   return folder ? std::optional(folder->path()) : std::nullopt;
 }
 

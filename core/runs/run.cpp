@@ -120,7 +120,7 @@ std::vector<fs::path> find_logs(const fs::path& trace) {
   if (!is_folder(trace)) return {trace};
   std::mutex mutex;
   std::vector<fs::path> logs;
-  must(Folder::open(trace)).walk({}, [&](const Listing& listing) {
+  must(FolderStore::open(trace)).walk({}, [&](const Listing& listing) {
     const std::scoped_lock lock(mutex);
     for (const File& file : listing.files) {
       if (is_log_name(file.name())) logs.push_back(trace / file.path);

@@ -70,7 +70,7 @@ void find_waiters(const Store& root, std::vector<LiveLock>& locks) {
 LiveWork look_at_processes(const Store& root) {
   LiveWork work{live_functions(root), running_compilers(root)};
   const auto holders = lock_holders();
-  const auto folder = holders.empty() ? fail("no lock is held") : Folder::open(root.path() / "locks");
+  const auto folder = holders.empty() ? fail("no lock is held") : FolderStore::open(root.path() / "locks");
   if (!folder) return work;
   std::mutex mutex;
   folder->walk({}, [&](const Listing& listing) {

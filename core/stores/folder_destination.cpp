@@ -1,5 +1,5 @@
 #include "stores/sorts.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -34,7 +34,7 @@ class FolderDestination : public Destination {
     for (const Parcel& parcel : parcels) {
       monitor.throw_if_stopped();
       const std::string_view folder = parent_path(parcel.items.front().path);
-      const bool is_staged = parcel.is_one_directory && !Directory::open(root_, folder);
+      const bool is_staged = parcel.is_one_directory && !WritableFolder::open(root_, folder);
       is_new.push_back(is_staged ? put_directory(parcel, folder) : put_files(parcel));
       monitor.progress(is_new.size(), parcels.size());
     }
@@ -42,8 +42,8 @@ class FolderDestination : public Destination {
   }
 
  private:
-  [[nodiscard]] Directory directory(std::string_view path) const {
-    return must(Directory::open(root_, path, Directory::IfMissing::create));
+  [[nodiscard]] WritableFolder directory(std::string_view path) const {
+    return must(WritableFolder::open(root_, path, WritableFolder::IfMissing::create));
   }
 
   [[nodiscard]] bool has_already(const Parcel::Item& item, const InputFile& content) const {
@@ -52,13 +52,13 @@ class FolderDestination : public Destination {
     return have_same_bytes(*there, content) || (!item.is_named_for_content && item.may_stay(*std::move(there)));
   }
 
-  static void write(const Directory& directory, const Parcel::Item& item, const InputFile& content) {
+  static void write(const WritableFolder& directory, const Parcel::Item& item, const InputFile& content) {
     const auto fill = [&](const OutputFile& output) { return output.copy(content); };
     must(directory.write(std::string(file_name(item.path)), fill, item.mode));
   }
 
   [[nodiscard]] bool put(const Parcel::Item& item) const {
-    const Directory folder = directory(parent_path(item.path));
+    const WritableFolder folder = directory(parent_path(item.path));
     const InputFile content = must(item.open());
     const bool is_new = !has_already(item, content) || is_too_open(folder / file_name(item.path), item.mode);
     if (is_new) write(folder, item, content);
@@ -73,9 +73,9 @@ class FolderDestination : public Destination {
   }
 
   [[nodiscard]] bool put_directory(const Parcel& parcel, std::string_view folder) const {
-    const Directory parent = directory(parent_path(folder));
-    const std::string passing = Directory::temporary_folder_name();
-    const Directory stage = directory((fs::path(parent_path(folder)) / passing).native());
+    const WritableFolder parent = directory(parent_path(folder));
+    const std::string passing = WritableFolder::temporary_folder_name();
+    const WritableFolder stage = directory((fs::path(parent_path(folder)) / passing).native());
     std::error_code ignored;
     try {
       for (const Parcel::Item& item : parcel.items) write(stage, item, must(item.open()));
@@ -88,7 +88,7 @@ class FolderDestination : public Destination {
     return put_files(parcel);  // A job made the directory meanwhile.
   }
 
-  Folder root_;
+  FolderStore root_;
 };
 
 }  // namespace

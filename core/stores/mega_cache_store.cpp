@@ -1,7 +1,7 @@
 #include "formats/key.hpp"
 #include "formats/mega_cache.hpp"
 #include "stores/sorts.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -52,8 +52,9 @@ struct OpenArchive {
 
   // By rename, and only if the file is still the one that was read.
   void write(const fs::path& path) const {
-    const Directory directory = must(
-        make_folder(path.parent_path()).and_then([](const Folder& folder) { return Directory::open(folder, ""); }));
+    const WritableFolder directory = must(make_folder(path.parent_path()).and_then([](const FolderStore& folder) {
+      return WritableFolder::open(folder, "");
+    }));
     const MegaCache archive{{std::from_range, members | std::views::values}};
     const auto fill = [&](const OutputFile& output) {
       if (status.inode != 0) output.set_mode(static_cast<mode_t>(fs::status(path).permissions()));

@@ -3,7 +3,7 @@
 #include "formats/mega_cache.hpp"
 #include "stores/redis.hpp"
 #include "stores/sorts.hpp"
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 namespace {
@@ -39,7 +39,7 @@ std::string without_password(const fs::path& location) {
 
 std::shared_ptr<const Store> open_store(const fs::path& location) {
   if (is_server_address(location)) return open_server(location.native());
-  if (!is_file(location)) return std::make_shared<Folder>(must(Folder::open(location)));
+  if (!is_file(location)) return std::make_shared<FolderStore>(must(FolderStore::open(location)));
 
   const std::string head = must(first_bytes(location));
   const fs::path path = fs::absolute(location).lexically_normal();

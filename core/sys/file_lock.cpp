@@ -23,9 +23,9 @@ std::string describe_holder(uint64_t inode) {
 
 }  // namespace
 
-Result<FileLock> FileLock::acquire(const Folder& root, const std::string& path, Seconds time_limit,
+Result<FileLock> FileLock::acquire(const FolderStore& root, const std::string& path, Seconds time_limit,
                                    const Monitor& monitor) {
-  const auto directory = Directory::open(root, parent_path(path), Directory::IfMissing::create);
+  const auto directory = WritableFolder::open(root, parent_path(path), WritableFolder::IfMissing::create);
   if (!directory) return std::unexpected(directory.error());
   const std::string name(file_name(path));
   const auto start = std::chrono::steady_clock::now();

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 
@@ -11,7 +11,7 @@ class FileLock {
  public:
   // Makes the lock file if need be, and leaves its times alone. When the time is up, the error has the code EWOULDBLOCK
   // and names the holder.
-  [[nodiscard]] static Result<FileLock> acquire(const Folder& root, const std::string& path, Seconds time_limit,
+  [[nodiscard]] static Result<FileLock> acquire(const FolderStore& root, const std::string& path, Seconds time_limit,
                                                 const Monitor& monitor = {});
 
  private:

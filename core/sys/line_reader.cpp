@@ -6,8 +6,8 @@
 
 #include <memory>
 
-#include "sys/directory.hpp"
 #include "sys/units.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {
@@ -59,7 +59,7 @@ Result<> read_lines(const fs::path& path, const std::function<void(std::string_v
 }
 
 Result<> copy_gzipped(const fs::path& from, const fs::path& to) {
-  const fs::path temporary = to.parent_path() / Directory::temporary_name();
+  const fs::path temporary = to.parent_path() / WritableFolder::temporary_name();
   GzipFile file(gzopen(temporary.c_str(), "wb1xe"), gzclose);
   if (!file) return fail_errno("write", to.native());
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 // PyTorch locks with flock on an empty file. The file stays after release, so its presence means nothing.
 

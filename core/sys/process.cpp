@@ -101,7 +101,7 @@ Strings environment_with(const Values& changes) {
   return variables;
 }
 
-LastWish::LastWish(const std::string& script, const std::string& argument) {
+Watchdog::Watchdog(const std::string& script, const std::string& argument) {
   Pipe pipe;
   const auto leader =
       spawn({"/bin/sh", "-c", "read _; " + script, "sh", argument}, {}, {pipe.read_end.get(), -1, -1}, 0);
@@ -110,13 +110,13 @@ LastWish::LastWish(const std::string& script, const std::string& argument) {
   tether_ = std::move(pipe.write_end);
 }
 
-LastWish::~LastWish() {
+Watchdog::~Watchdog() {
   kill_group();
   while (waitpid(leader_, nullptr, 0) < 0 && errno == EINTR) {
   }
 }
 
-void LastWish::kill_group() const { kill(-leader_, SIGKILL); }
+void Watchdog::kill_group() const { kill(-leader_, SIGKILL); }
 
 std::string ProcessResult::describe_ending() const {
   switch (ending) {
@@ -131,7 +131,7 @@ std::string ProcessResult::describe_ending() const {
 
 ProcessResult run_process(const Strings& argv, const ProcessOptions& options) {
   // The kernel's own parent-death signal would reach the compiler's driver, but not the cc1plus that does the work.
-  const LastWish tether("kill -9 0");
+  const Watchdog tether("kill -9 0");
   Pipe out;
   Pipe err;
   const Clock::time_point start = Clock::now();

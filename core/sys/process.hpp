@@ -41,12 +41,12 @@ Result<> start_detached(const Strings& argv);
 
 // A line of shell that is run if this process ends, however abruptly, while this object lives. `argument` is its $1.
 // It waits on a pipe that only this process holds, in a process group of its own, which Ctrl-C does not reach.
-class LastWish {
+class Watchdog {
  public:
-  explicit LastWish(const std::string& script, const std::string& argument = "");
-  LastWish(const LastWish&) = delete;
-  LastWish& operator=(const LastWish&) = delete;
-  ~LastWish();  // Kills the group.
+  explicit Watchdog(const std::string& script, const std::string& argument = "");
+  Watchdog(const Watchdog&) = delete;
+  Watchdog& operator=(const Watchdog&) = delete;
+  ~Watchdog();  // Kills the group.
 
   [[nodiscard]] pid_t group() const { return leader_; }
   void kill_group() const;

@@ -3,7 +3,7 @@
 
 #include <sys/types.h>
 
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 
@@ -42,6 +42,6 @@ struct OpenFile {
 
 // Whether a job that these functions do not show could be using a folder: on another host, in another container, or as
 // another user.
-[[nodiscard]] bool may_hide_a_job(const Folder& root);
+[[nodiscard]] bool may_hide_a_job(const FolderStore& root);
 
 }  // namespace kcache

@@ -18,7 +18,7 @@ class ScratchFolder {
 
  private:
   fs::path path_;
-  std::optional<LastWish> removal_;
+  std::optional<Watchdog> removal_;
 };
 
 }  // namespace kcache

@@ -1,6 +1,6 @@
 #include "sys/store.hpp"
 
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 #include "sys/parallel.hpp"
 
 namespace kcache {
@@ -9,11 +9,11 @@ std::string_view Store::sort_name() const {
   return std::array{"folder", "mega-cache", "stand-alone artifact", "package", "server"}.at(std::to_underlying(sort_));
 }
 
-const Folder& Store::folder() const {
+const FolderStore& Store::folder() const {
   if (!is_folder())
     throw Error::format("{} is a {}, and this needs a folder; `kcache copy FOLDER` makes one", path_.native(),
                         sort_name());
-  return static_cast<const Folder&>(*this);
+  return static_cast<const FolderStore&>(*this);
 }
 
 unsigned Store::reader_threads() const { return usable_cores(); }

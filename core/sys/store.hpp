@@ -24,7 +24,7 @@ struct Listing {
   std::string error;  // Why the directory could not be read, if so.
 };
 
-class Folder;
+class FolderStore;
 
 // Where a cache's files are. An archive or a server shows what it holds under the paths that it would have in a folder,
 // so that one scan reads them all. Any thread may use it, and reading leaves no trace.
@@ -46,7 +46,7 @@ class Store {
   [[nodiscard]] Error refusal_to_change() const;
 
   // For what only a folder can do: compiles, locks and journals. Throws for any other store.
-  [[nodiscard]] const Folder& folder() const;
+  [[nodiscard]] const FolderStore& folder() const;
 
   // How many of its members PyTorch passes over when it loads the store.
   [[nodiscard]] virtual size_t shadowed_members() const { return 0; }

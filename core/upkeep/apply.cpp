@@ -43,8 +43,8 @@ class Applier {
       return SkipReason::changed;
 
     for (const Restoration& restoration : step.restorations) {
-      const auto written = Directory::open(cache_.root.folder(), parent_path(restoration.path))
-                               .and_then([&](const Directory& directory) {
+      const auto written = WritableFolder::open(cache_.root.folder(), parent_path(restoration.path))
+                               .and_then([&](const WritableFolder& directory) {
                                  return directory.write(std::string(file_name(restoration.path)), restoration.content);
                                });
       if (!written) return std::unexpected(written.error());
@@ -76,7 +76,7 @@ class Applier {
 
   // The new file has the owner, mode and times of the old one, so that the change does not count as a use.
   [[nodiscard]] Result<> rewrite(const File& file, std::string_view content) const {
-    const auto directory = Directory::open(cache_.root.folder(), parent_path(file.path));
+    const auto directory = WritableFolder::open(cache_.root.folder(), parent_path(file.path));
     if (!directory) return std::unexpected(directory.error());
     const std::string name = name_of_file(file);
     struct stat old{};
@@ -92,7 +92,7 @@ class Applier {
   }
 
   [[nodiscard]] std::optional<FileStatus> status_now(std::string_view path) const {
-    const auto directory = Directory::open(cache_.root.folder(), parent_path(path));
+    const auto directory = WritableFolder::open(cache_.root.folder(), parent_path(path));
     return directory ? directory->status(std::string(file_name(path))) : std::nullopt;
   }
 
@@ -114,8 +114,9 @@ class Applier {
       return is_marker(*file) ? 0 : file == entry.source_file() ? 2 : 1;
     });
     for (const File* file : order) {
-      const auto directory = Directory::open(cache_.root.folder(), parent_path(file->path));
-      if (auto removed = directory.and_then([&](const Directory& open) { return open.remove(name_of_file(*file)); });
+      const auto directory = WritableFolder::open(cache_.root.folder(), parent_path(file->path));
+      if (auto removed =
+              directory.and_then([&](const WritableFolder& open) { return open.remove(name_of_file(*file)); });
           !removed)
         return removed;
       if (file == entry.source_file())
@@ -129,7 +130,7 @@ class Applier {
 
   // Whether it is gone now.
   [[nodiscard]] bool remove_if_empty(std::string_view path) const {
-    const auto parent = Directory::open(cache_.root.folder(), parent_path(path));
+    const auto parent = WritableFolder::open(cache_.root.folder(), parent_path(path));
     if (!parent) return parent.error().code() == ENOENT;
     return unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT;
   }
@@ -143,12 +144,13 @@ class Applier {
                            step.removals.size()))
       return remove_files(step);
 
-    const std::string name = Directory::temporary_folder_name();
+    const std::string name = WritableFolder::temporary_folder_name();
     const std::string moved = fs::path(parent_path(path)) / name;
-    Result<> result = Directory::open(cache_.root.folder(), parent_path(path)).and_then([&](const Directory& parent) {
-      return parent.rename(std::string(file_name(path)), name);
-    });
-    const auto directory = result.and_then([&] { return Directory::open(cache_.root.folder(), moved); });
+    Result<> result =
+        WritableFolder::open(cache_.root.folder(), parent_path(path)).and_then([&](const WritableFolder& parent) {
+          return parent.rename(std::string(file_name(path)), name);
+        });
+    const auto directory = result.and_then([&] { return WritableFolder::open(cache_.root.folder(), moved); });
     if (!directory) return std::unexpected(directory.error());
     for (const File* file : step.removals) {
       if (result) result = directory->remove(name_of_file(*file));

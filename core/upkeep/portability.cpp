@@ -10,8 +10,8 @@
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 #include "host/machine_code.hpp"
-#include "sys/directory.hpp"
 #include "sys/scratch_folder.hpp"
+#include "sys/writable_folder.hpp"
 
 namespace kcache {
 namespace {

@@ -111,7 +111,8 @@ TEST_CASE("PyTorch waits on a lock that kcache holds") {
   const Entry kernel = work.entry(Kind::cpp);
   work.environment["TORCHINDUCTOR_FILE_LOCK_TIMEOUT"] = "1";
   {
-    const FileLock lock = must(FileLock::acquire(must(Folder::open(work.root())), key_lock(kernel.key), Seconds(1)));
+    const FileLock lock =
+        must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(kernel.key), Seconds(1)));
     CHECK_THAT(work.run_program(TorchWorkspace::job()).err,
                ContainsSubstring(kernel.key + ".lock' could not be acquired"));
   }

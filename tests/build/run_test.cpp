@@ -124,7 +124,7 @@ TEST_CASE("each way that a run can fail is a finding") {
   SECTION("a lock that is held") {
     const std::string key = work.json({"run", source(work), "--dry-run"})["id"];
     CHECK(fs::is_empty(work.root()));
-    const FileLock lock = must(FileLock::acquire(must(Folder::open(work.root())), key_lock(key), Seconds(1)));
+    const FileLock lock = must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(key), Seconds(1)));
     CHECK_THAT(finding_of({"run", source(work), "--timeout", "0.1s"})["message"], ContainsSubstring("kcache-tests"));
   }
   SECTION("a link where a key's folder should be") {

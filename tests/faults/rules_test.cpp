@@ -75,7 +75,7 @@ TEST_CASE("rule 2: looking runs no pickle, module or stored command of a cache")
 TEST_CASE("rule 3: no command touches, copies or blames an entry whose lock is held") {
   const Workspace work("cpu-2.14");
   const Entry kernel = work.entry(Kind::cpp, "softmax");
-  const FileLock lock = must(FileLock::acquire(must(Folder::open(work.root())), key_lock(kernel.key), Seconds(1)));
+  const FileLock lock = must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(kernel.key), Seconds(1)));
   fs::resize_file(work.file(kernel, ".so"), 100);
   CHECK(work.json({"verify", "--repair", "--yes"})["findings"].empty());
   work.json({"copy", work / "to"});

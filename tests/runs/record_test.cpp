@@ -115,7 +115,8 @@ TEST_CASE("watch names a lock's holder, and the job that waits for it") {
   fs::remove(work.file(kernel, ".so"));
   std::future<ProcessResult> job;
   {
-    const FileLock lock = must(FileLock::acquire(must(Folder::open(work.root())), key_lock(kernel.key), Seconds(1)));
+    const FileLock lock =
+        must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(kernel.key), Seconds(1)));
     job = std::async(std::launch::async, [&] { return work.run_program(TorchWorkspace::job()); });
     Json held;
     for (const Moment deadline = now() + std::chrono::minutes(3); held["likely_waiters"].empty() && now() < deadline;) {

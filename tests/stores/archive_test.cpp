@@ -6,7 +6,7 @@
 
 #include "formats/mega_cache.hpp"
 #include "support/pytorch.hpp"
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 #include "tui/terminal.hpp"
 
 namespace kcache::test {
@@ -22,7 +22,7 @@ std::map<std::string, std::string> pickles_under(const fs::path& root) {
 
 fs::path write_mega_cache(const Workspace& work, const std::string& type, const std::string& key) {
   const MegaCache archive{{{type, key, [] { return InputFile::holding("{}"); }}}};
-  const Directory folder = must(Directory::open(must(Folder::open(work / "")), ""));
+  const WritableFolder folder = must(WritableFolder::open(must(FolderStore::open(work / "")), ""));
   must(folder.write("made.bin", [&](const OutputFile& output) { return archive.write(output); }, 0666));
   return work / "made.bin";
 }

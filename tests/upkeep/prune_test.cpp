@@ -441,7 +441,7 @@ TEST_CASE("PyTorch carries on after each kind of eviction, and is seen while it 
   auto job = std::async(std::launch::async, [&] { return work.run_program(TorchWorkspace::job()); });
   bool was_seen = false;
   while (job.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready)
-    was_seen |= Usage::of(must(Folder::open(work.root()))).has_running_job;
+    was_seen |= Usage::of(must(FolderStore::open(work.root()))).has_running_job;
   CHECK(was_seen);
 
   for (const Kind kind : {Kind::cpp, Kind::autograd}) {

@@ -176,7 +176,7 @@ TEST_CASE("a moved cache's wrapper, a file being written, and a missing part are
   write_text(wrapper, replace_all(must(read_file(wrapper)), "/home/demo/cpu-2.6/cache", "/moved/here"));
   fs::remove(work.file(work.entry(Kind::cpp, "softmax"), ".so"));
 
-  const FileLock lock = must(FileLock::acquire(must(Folder::open(work.root())), key_lock(kernel.key), Seconds(0)));
+  const FileLock lock = must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(kernel.key), Seconds(0)));
   cut(work.file(kernel, ".so"));
   CHECK(work.json({"verify"})["findings"].empty());
 }

@@ -27,7 +27,7 @@ bool is_in_first_pid_namespace() {
 }
 
 // Unlike a volume, a container's own layer is shared with no other container.
-bool is_in_containers_own_layer(const Folder& root, const struct stat& status) {
+bool is_in_containers_own_layer(const FolderStore& root, const struct stat& status) {
   struct statfs file_system{};
   struct stat top{};
   return fstatfs(root.fd(), &file_system) == 0 && file_system.f_type == OVERLAYFS_SUPER_MAGIC && stat("/", &top) == 0 &&
@@ -132,7 +132,7 @@ std::vector<OpenFile> files_open_in(pid_t pid, const std::function<bool(std::str
   return files;
 }
 
-bool may_hide_a_job(const Folder& root) {
+bool may_hide_a_job(const FolderStore& root) {
   struct stat status{};
   if (root.is_on_network() || fstat(root.fd(), &status) != 0) return true;
   if (!is_in_first_pid_namespace() && !is_in_containers_own_layer(root, status)) return true;

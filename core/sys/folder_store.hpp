@@ -12,9 +12,9 @@ namespace kcache {
 [[nodiscard]] Strings names_in(const fs::path& path, size_t limit);
 
 // An open folder that is looked at without a trace: no access time changes, and no link in it is followed.
-class Folder : public Store {
+class FolderStore : public Store {
  public:
-  [[nodiscard]] static Result<Folder> open(const fs::path& path);
+  [[nodiscard]] static Result<FolderStore> open(const fs::path& path);
 
   [[nodiscard]] int fd() const { return fd_.get(); }
   [[nodiscard]] bool is_on_network() const;
@@ -25,7 +25,7 @@ class Folder : public Store {
   void walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const override;
 
  private:
-  Folder(fs::path path, Fd fd) : Store(Sort::folder, std::move(path)), fd_(std::move(fd)) {}
+  FolderStore(fs::path path, Fd fd) : Store(Sort::folder, std::move(path)), fd_(std::move(fd)) {}
 
   Fd fd_;
 };

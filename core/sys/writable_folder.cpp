@@ -1,4 +1,4 @@
-#include "sys/directory.hpp"
+#include "sys/writable_folder.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -24,8 +24,8 @@ Result<> write_all(const Fd& fd, std::string_view bytes, const fs::path& path) {
 
 }  // namespace
 
-Result<Directory> Directory::open(const Folder& root, std::string_view path, IfMissing if_missing) {
-  Directory directory(root.path(), Fd(fcntl(root.fd(), F_DUPFD_CLOEXEC, 0)));
+Result<WritableFolder> WritableFolder::open(const FolderStore& root, std::string_view path, IfMissing if_missing) {
+  WritableFolder directory(root.path(), Fd(fcntl(root.fd(), F_DUPFD_CLOEXEC, 0)));
   for (const std::string_view part : split(path, '/')) {
     if (part == "..") return fail("{} leads out of {}", path, root.path().native());
     const std::string name(part);
@@ -35,27 +35,27 @@ Result<Directory> Directory::open(const Folder& root, std::string_view path, IfM
     }
     Fd next = open_unnoticed(directory.fd(), name.c_str(), O_DIRECTORY | O_NOFOLLOW);
     if (!next) return fail_errno("open the folder", next_path.native());
-    directory = Directory(next_path, std::move(next));
+    directory = WritableFolder(next_path, std::move(next));
   }
   return directory;
 }
 
-std::optional<FileStatus> Directory::status(const std::string& name) const {
+std::optional<FileStatus> WritableFolder::status(const std::string& name) const {
   struct stat status{};
   const bool is_regular = fstatat(fd(), name.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
   return is_regular ? std::optional(FileStatus::of(status)) : std::nullopt;
 }
 
-Fd Directory::create(const std::string& name, int flags, mode_t mode) const {
+Fd WritableFolder::create(const std::string& name, int flags, mode_t mode) const {
   return Fd(openat(fd(), name.c_str(), flags | O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, mode));
 }
 
-Result<> Directory::write(const std::string& name, std::string_view bytes, mode_t mode) const {
+Result<> WritableFolder::write(const std::string& name, std::string_view bytes, mode_t mode) const {
   return write(name, [&](const OutputFile& output) { return output.write(0, bytes); }, mode);
 }
 
-Result<> Directory::write(const std::string& name, const std::function<Result<>(const OutputFile&)>& fill,
-                          mode_t mode) const {
+Result<> WritableFolder::write(const std::string& name, const std::function<Result<>(const OutputFile&)>& fill,
+                               mode_t mode) const {
   const std::string temporary = temporary_name();
   Fd file = create(temporary, O_EXCL, mode);
   if (!file) return fail_errno("write", (*this / name).native());
@@ -64,36 +64,38 @@ Result<> Directory::write(const std::string& name, const std::function<Result<>(
   return result;
 }
 
-Result<> Directory::append(const std::string& name, std::string_view bytes) const {
+Result<> WritableFolder::append(const std::string& name, std::string_view bytes) const {
   return write_all(create(name, O_APPEND, 0666), bytes, *this / name);
 }
 
-Result<> Directory::rename(const std::string& from, const std::string& to) const {
+Result<> WritableFolder::rename(const std::string& from, const std::string& to) const {
   if (renameat(fd(), from.c_str(), fd(), to.c_str()) != 0) return fail_errno("rename a file to", (*this / to).native());
   return {};
 }
 
-Result<> Directory::remove(const std::string& name) const {
+Result<> WritableFolder::remove(const std::string& name) const {
   if (unlinkat(fd(), name.c_str(), 0) != 0 && errno != ENOENT) return fail_errno("remove", (*this / name).native());
   return {};
 }
 
-void Directory::touch(const std::string& name) const { utimensat(fd(), name.c_str(), nullptr, AT_SYMLINK_NOFOLLOW); }
+void WritableFolder::touch(const std::string& name) const {
+  utimensat(fd(), name.c_str(), nullptr, AT_SYMLINK_NOFOLLOW);
+}
 
-std::string Directory::temporary_name() {
+std::string WritableFolder::temporary_name() {
   std::random_device random;  // Containers that share a cache often share a pid too.
   return fmt::format(".{}.{}.tmp", getpid(), uint64_t{random()} << 16U ^ random());
 }
 
-std::string Directory::temporary_folder_name() { return "tmp." + sha256_hex(temporary_name()).substr(0, 36); }
+std::string WritableFolder::temporary_folder_name() { return "tmp." + sha256_hex(temporary_name()).substr(0, 36); }
 
-Result<Folder> make_folder(const fs::path& path) {
+Result<FolderStore> make_folder(const fs::path& path) {
   std::error_code error;
   fs::create_directories(path, error);
   if (error)
     return std::unexpected(
         Error(fmt::format("cannot make the folder {}: {}", path.native(), error.message()), error.value()));
-  return Folder::open(path);
+  return FolderStore::open(path);
 }
 
 Result<> write_file(const fs::path& path, std::string_view bytes) {

@@ -1,4 +1,4 @@
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -23,22 +23,22 @@ Strings names_in(const fs::path& path, size_t limit) {
   return names;
 }
 
-Result<Folder> Folder::open(const fs::path& path) {
+Result<FolderStore> FolderStore::open(const fs::path& path) {
   Fd fd = open_unnoticed(AT_FDCWD, path.c_str(), O_DIRECTORY);
   if (!fd) return fail_errno("open the folder", path.native());
   fs::path absolute = fs::absolute(path).lexically_normal();
-  return Folder(absolute.has_filename() ? absolute : absolute.parent_path(), std::move(fd));
+  return FolderStore(absolute.has_filename() ? absolute : absolute.parent_path(), std::move(fd));
 }
 
-bool Folder::is_on_network() const { return is_network_file_system(fd()); }
+bool FolderStore::is_on_network() const { return is_network_file_system(fd()); }
 
-unsigned Folder::reader_threads() const { return is_on_network() ? 64 : usable_cores(); }
+unsigned FolderStore::reader_threads() const { return is_on_network() ? 64 : usable_cores(); }
 
-Result<InputFile> Folder::open_file(const std::string& path) const {
+Result<InputFile> FolderStore::open_file(const std::string& path) const {
   return InputFile::adopt(open_unnoticed(fd(), path.c_str(), O_NOFOLLOW), path);
 }
 
-void Folder::walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const {
+void FolderStore::walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const {
   std::mutex mutex;
   std::condition_variable changed;
   Strings waiting{""};

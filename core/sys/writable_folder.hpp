@@ -5,16 +5,16 @@
 #include <optional>
 #include <string>
 
-#include "sys/folder.hpp"
+#include "sys/folder_store.hpp"
 
 namespace kcache {
 
 // A directory inside a cache, open for changes. No link was followed to reach it, and none is followed from it.
-class Directory {
+class WritableFolder {
  public:
   enum class IfMissing : uint8_t { fail, create };
-  [[nodiscard]] static Result<Directory> open(const Folder& root, std::string_view path,
-                                              IfMissing if_missing = IfMissing::fail);
+  [[nodiscard]] static Result<WritableFolder> open(const FolderStore& root, std::string_view path,
+                                                   IfMissing if_missing = IfMissing::fail);
 
   [[nodiscard]] int fd() const { return fd_.get(); }
   [[nodiscard]] fs::path operator/(std::string_view name) const { return path_ / name; }
@@ -39,7 +39,7 @@ class Directory {
   [[nodiscard]] static std::string temporary_folder_name();
 
  private:
-  Directory(fs::path path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
+  WritableFolder(fs::path path, Fd fd) : path_(std::move(path)), fd_(std::move(fd)) {}
   [[nodiscard]] Fd create(const std::string& name, int flags, mode_t mode) const;
 
   fs::path path_;
@@ -47,7 +47,7 @@ class Directory {
 };
 
 // Makes the folder and those above it, if need be.
-[[nodiscard]] Result<Folder> make_folder(const fs::path& path);
+[[nodiscard]] Result<FolderStore> make_folder(const fs::path& path);
 
 // For a file that the user named, outside any cache.
 Result<> write_file(const fs::path& path, std::string_view bytes);
