@@ -1,32 +1,18 @@
 #include "host/cpu.hpp"
 #include "probes/check.hpp"
+#include "sys/assets.hpp"
 #include "sys/shell_words.hpp"
+#include "sys/toml.hpp"
 
 namespace kcache {
 namespace {
 
-constexpr std::string_view preamble = R"(#if defined(__x86_64__)
-#include <immintrin.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-#elif defined(__ARM_FEATURE_SVE)
-#include <arm_sve.h>
-#elif defined(__aarch64__)
-#include <arm_neon.h>
-#elif defined(__s390x__)
-#include <vecintrin.h>
-#else
-#include <altivec.h>
-#endif
-volatile int one = 1;
-)";
-
 Found<void> build_and_run(const CheckContext& context, const IsaClass& isa) {
-  const auto returned =
-      context
-          .compile(isa.name, fmt::format("{}extern \"C\" int test() {{\n{}\n}}\n", preamble, isa.test),
-                   split_words(isa.flags))
-          .and_then([&](const fs::path& library) { return context.call(library); });
+  static const std::string preamble = parse_toml(asset("isa.toml")).at("preamble");
+  const std::string code = fmt::format("{}extern \"C\" int test() {{\n{}\n}}\n", preamble, isa.test);
+  const auto returned = context.compile(isa.name, code, split_words(isa.flags)).and_then([&](const fs::path& library) {
+    return context.call(library);
+  });
   if (!returned) return std::unexpected(returned.error());
   if (*returned != 1)
     return std::unexpected(Finding{.cause = "cpu-isa-mismatch", .form = "withheld", .arguments = {{"isa", isa.name}}});

@@ -46,7 +46,8 @@ Result<OpenRecording> OpenRecording::begin(const fs::path& root, const std::stri
   OpenRecording recording(*std::move(folder), id, std::move(file));
 
   mkdirat(journals->fd(), id.c_str(), 0700);
-  const Result<WritableFolder> traces = WritableFolder::open(recording.root_, "kcache/" + id, WritableFolder::IfMissing::create);
+  const Result<WritableFolder> traces =
+      WritableFolder::open(recording.root_, "kcache/" + id, WritableFolder::IfMissing::create);
   if (traces) fchmod(traces->fd(), 0700);  // PyTorch may have made it anew.
   const Result<> outcome = traces.and_then([&](const WritableFolder&) { return recording.append(text); });
   if (outcome) return recording;

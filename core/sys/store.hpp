@@ -62,7 +62,7 @@ class Store {
   // Hands over each directory, perhaps from several threads at once.
   virtual void walk(const Monitor& monitor, const std::function<void(Listing)>& visit) const = 0;
 
-  // For a mega-cache and a server. From a folder, files go one by one and under their locks, through a Directory.
+  // For a mega-cache and a server. From a folder, files go one by one and under their locks, through a WritableFolder.
   virtual void remove(std::span<const File* const> files) const;
 
  protected:

@@ -5,6 +5,7 @@
 #include "support/pytorch.hpp"
 #include "support/stand_ins.hpp"
 #include "sys/file_lock.hpp"
+#include "sys/linux/system_file.hpp"
 
 namespace kcache::test {
 namespace {

@@ -78,7 +78,7 @@ TEST_CASE("rule 3: no command touches, copies or blames an entry whose lock is h
   const FileLock lock = must(FileLock::acquire(must(FolderStore::open(work.root())), key_lock(kernel.key), Seconds(1)));
   fs::resize_file(work.file(kernel, ".so"), 100);
   CHECK(work.json({"verify", "--repair", "--yes"})["findings"].empty());
-  work.json({"copy", work / "to"});
+  CHECK(work.json({"copy", work / "to"}, 1)["findings"].at(0)["cause"] == "copy-too-early");
   CHECK_FALSE(work.on(work / "to").ids("cpp").contains(kernel.id));
   CHECK(work.json({"evict", kernel.id, "--yes"})["skipped"].at(0)["reason"] == "locked");
   work.json({"rebuild", kernel.id, "--timeout", "0.1s"}, 1);
