@@ -83,7 +83,7 @@ void fuzz_mega_cache(const std::string& input) {
 }
 
 void fuzz_log(const std::string& text) {
-  use(find_causes(text), compile_finding(text, "failed"));
+  use(explain_text(text), compile_finding(text, "failed"));
   require(!shorten(printable(text), 80).contains('\x1b'));
 }
 
