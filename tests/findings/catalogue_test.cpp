@@ -53,7 +53,8 @@ TEST_CASE("every id that the code names is in the catalogue") {
        ids_named(code, R"((?:\bFix\{|\bfixes(?: = \{\{|\.\w+_back\(\{?))(?:\.id = )?([^,;}]*))")) {
     if (!catalogue().fixes.contains(id)) unknown.push_back(id);
   }
-  CHECK(unknown == Strings());
+  CAPTURE(unknown);
+  CHECK(unknown.empty());
 
   std::string_view rest = code;
   const RE2 cause_with_form(R"re(\.cause = "([\w-]+)",\s*\.form = "([\w-]+)")re");
@@ -76,7 +77,8 @@ TEST_CASE("the code or a sign names every id of the catalogue") {
   }
   std::ranges::for_each(catalogue().remarks | std::views::keys, need);
   std::ranges::for_each(catalogue().fixes | std::views::keys, need);
-  CHECK(unused == Strings());
+  CAPTURE(unused);
+  CHECK(unused.empty());
 }
 
 TEST_CASE("every cause has a message and a remedy, in each of its forms") {

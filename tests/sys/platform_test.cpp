@@ -18,7 +18,8 @@ TEST_CASE("what only Linux has is used in core/sys/linux alone") {
     }
   }
   CHECK_FALSE(inside.empty());
-  CHECK(outside == Strings());
+  CAPTURE(outside);
+  CHECK(outside.empty());
 }
 
 }  // namespace kcache::test
