@@ -25,9 +25,9 @@ TEST_CASE("a GPU kernel names all the lines that were fused into it, and the sta
 TEST_CASE("a CPU kernel's further lines are guessed, and say so") {
   const Workspace work(GENERATE("cpu-2.8", "cpu-2.14"));
   const Json lines = work.json({"where", work.entry(Kind::cpp, "cpp_fused_add_mean_mul_pow_rsqrt_0").id})["lines"];
-  // PyTorch itself files this kernel under line 24, which only reshapes its result.
-  CHECK(each(lines, "line") == Numbers{"13", "14", "24"});
-  CHECK(each(lines, "basis") == Numbers{"guessed", "guessed", "stored"});
+  // PyTorch itself files this kernel under line 24, whose matrix product only takes its result.
+  CHECK(each(lines, "line") == Numbers{"13", "14"});
+  CHECK(each(lines, "basis") == Numbers{"guessed", "guessed"});
 }
 
 TEST_CASE("a wrapper's line leads to the model from a launch or a definition, and nowhere from its benchmark") {
