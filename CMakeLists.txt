@@ -25,8 +25,9 @@ include(cmake/dependencies.cmake)
 include(cmake/layers.cmake)
 
 # Each layer sees only those that it names, and what they name in turn.
-kcache_layer(core/sys fmt::fmt OpenSSL::Crypto utf8proc::utf8proc ZLIB::ZLIB Threads::Threads re2::re2
-  nlohmann_json::nlohmann_json simdjson::simdjson tomlplusplus::tomlplusplus)
+kcache_layer(core/sys fmt::fmt utf8proc::utf8proc Threads::Threads re2::re2
+  nlohmann_json::nlohmann_json simdjson::simdjson tomlplusplus::tomlplusplus ${KCACHE_LIBICONV}
+  ${KCACHE_LIBARCHIVE} BZip2::BZip2 LibLZMA::LibLZMA zstd::libzstd_shared ZLIB::ZLIB OpenSSL::Crypto)
 kcache_layer(core/findings kcache_sys)
 kcache_layer(core/formats kcache_findings)
 kcache_layer(core/host kcache_formats)
@@ -44,6 +45,8 @@ kcache_layer(app/session kcache_report)
 kcache_layer(app/tui kcache_session ftxui::component)
 kcache_layer(app/cli kcache_tui CLI11::CLI11)
 kcache_embed_assets(kcache_sys)
+# libarchive has a table of all its formats that nothing here uses, and one of them needs libxml2.
+target_link_options(kcache_sys INTERFACE LINKER:--gc-sections LINKER:--exclude-libs=libarchive.a)
 
 # These two are mostly third-party templates that run once, and -O2 would take a minute. They must not be built with -O0:
 # the linker may take their copies of std::string's members for the whole program.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import browse
 import engine
+import explain
 import faces
 import probes
 import record
@@ -17,6 +18,7 @@ BENCHMARKS = {
     "tenfold": browse.run_tenfold,
     "million": browse.run_million,
     "engine": engine.run,
+    "explain": explain.run,
     "probes": probes.run,
     "record": record.run,
     "remote": remote.run,

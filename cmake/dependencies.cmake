@@ -28,6 +28,18 @@ find_library(KCACHE_LIBZIP zip)  # Its CMake package insists on its command-line
 if(NOT KCACHE_LIBZIP)
   list(APPEND missing libzip)
 endif()
+# Linked statically, it brings in only the formats that are named. The shared one would load libxml2 and 35 MB of ICU.
+find_library(KCACHE_LIBARCHIVE libarchive.a)
+if(NOT KCACHE_LIBARCHIVE)
+  list(APPEND missing libarchive)
+endif()
+kcache_need(BZip2)
+kcache_need(LibLZMA)
+kcache_need(zstd)
+find_library(KCACHE_LIBICONV iconv)  # Its header hides the C library's.
+if(NOT KCACHE_LIBICONV)
+  list(APPEND missing libiconv)
+endif()
 kcache_need(CLI11 2.6)
 kcache_need(ftxui 6.1)
 

@@ -4,12 +4,14 @@
 #include <zlib.h>
 
 #include "diagnose/explain.hpp"
+#include "findings/wording.hpp"
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
 #include "formats/guard.hpp"
 #include "formats/journal.hpp"
 #include "formats/kernel_source.hpp"
+#include "formats/log_files.hpp"
 #include "formats/manifest.hpp"
 #include "formats/mega_cache.hpp"
 #include "formats/post_grad.hpp"
@@ -17,6 +19,7 @@
 #include "formats/serving.hpp"
 #include "formats/stored_commands.hpp"
 #include "formats/trace.hpp"
+#include "formats/traceback.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/triton_ir.hpp"
 #include "formats/tuning.hpp"
@@ -83,8 +86,17 @@ void fuzz_mega_cache(const std::string& input) {
 }
 
 void fuzz_log(const std::string& text) {
-  use(explain_text(text), compile_finding(text, "failed"));
+  for (const Finding& finding : find_causes(text)) use(message_of(finding), remedy_of(finding));
+  use(root_exception(text), compile_finding(text, "failed"));
   require(!shorten(printable(text), 80).contains('\x1b'));
+}
+
+// What is packed, in UTF-16 or in JSON.
+void fuzz_log_file(const std::string& bytes) {
+  const Fd file(memfd_create("log", 0));
+  require(std::cmp_equal(write(file.get(), bytes.data(), bytes.size()), bytes.size()));
+  const auto take_line = [](std::string_view line) { require(line.size() <= max_line_bytes && !line.contains('\n')); };
+  use(read_logs_at(fmt::format("/proc/self/fd/{}", file.get()), take_line, [](const std::string&) {}));
 }
 
 // With the other files of JSON.
@@ -99,8 +111,9 @@ void fuzz_journal(const std::string& text) {
 extern "C" __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const auto target =
       std::map<std::string, void (*)(const std::string&)>{
-          {"pickle", fuzz_pickle},         {"python", fuzz_python}, {"elf", fuzz_elf},        {"trace", fuzz_trace},
-          {"mega-cache", fuzz_mega_cache}, {"log", fuzz_log},       {"journal", fuzz_journal}}
+          {"pickle", fuzz_pickle},   {"python", fuzz_python},         {"elf", fuzz_elf},
+          {"trace", fuzz_trace},     {"mega-cache", fuzz_mega_cache}, {"log", fuzz_log},
+          {"journal", fuzz_journal}, {"log-file", fuzz_log_file}}
           .at(environment_variable("KCACHE_FUZZ_TARGET").value_or(""));
   target({reinterpret_cast<const char*>(data), size});
   return 0;

@@ -11,7 +11,9 @@
 #include "cli/history.hpp"
 #include "cli/runs.hpp"
 #include "cli/tuning.hpp"
+#include "cli/typed_words.hpp"
 #include "cli/upkeep.hpp"
+#include "sys/environment.hpp"
 #include "tui/terminal_ui.hpp"
 
 namespace kcache::cli {
@@ -37,7 +39,9 @@ class Grammar {
 
   CLI::Option* option(const std::string& name, const std::string& value_name, const std::string& help,
                       const Take& take) {
-    return app_.add_option_function<std::string>(name, take, help)->type_name(value_name);
+    CLI::Option* option = app_.add_option_function<std::string>(name, take, help)->type_name(value_name);
+    // A shell leaves the ~ of --cache-dir=~/x as it is.
+    return value_name == "TEXT" ? option : option->transform(expand_home);
   }
 
   template <class Text>
@@ -118,6 +122,7 @@ class Parser {
 
   Invocation parse(Strings words) {
     std::ranges::replace(words.begin(), std::ranges::find(words, "--"), "--probe", "probe");
+    words = with_traces_joined(words);
     std::ranges::reverse(words);
     try {
       app_.parse(words);
@@ -126,7 +131,7 @@ class Parser {
     } catch (const CLI::CallForVersion& version) {
       result_.help = fmt::format("{}\n", version.what());
     } catch (const CLI::ParseError& error) {
-      throw Error::format("{}\nSee {} --help.", error.what(), app_.get_name());
+      throw Error::format("{}\n{}See {} --help.", error.what(), suggestion(), app_.get_name());
     }
     if (result_.launch.demo && !result_.launch.cache_dir.empty())
       throw Error("--demo and --cache-dir exclude each other");
@@ -136,6 +141,26 @@ class Parser {
   }
 
  private:
+  // For the first word that was not understood.
+  [[nodiscard]] std::string suggestion() const {
+    const Strings unknown = app_.remaining(true);
+    if (unknown.empty()) return "";
+    const std::string typed = unknown.front().substr(0, unknown.front().find('='));
+    std::vector<const CLI::App*> levels{&app_};
+    levels.append_range(app_.get_subcommands());
+    Strings names;
+    for (const CLI::App* level : levels) {
+      for (const CLI::Option* option : level->get_options()) {
+        for (const std::string& name : option->get_lnames()) names.push_back("--" + name);
+      }
+    }
+    if (levels.size() == 1) {
+      for (const CLI::App* command : app_.get_subcommands({})) names.push_back(command->get_name());
+    }
+    const std::optional<std::string> meant = closest_name(typed, names);
+    return meant ? fmt::format("Did you mean '{}'? ", *meant) : "";
+  }
+
   static std::string examples(const Strings& calls) { return "Examples:\n  kcache " + join(calls, "\n  kcache "); }
 
   // Adds a command whose arguments are an `Arguments`, and gives both back to be tied together.
@@ -168,7 +193,7 @@ class Parser {
     common.text("--source-root", "DIR", "Where the model's source is now", launch.source_root)
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
-    common.text("--trace", "PATH", "A TORCH_TRACE log, or a folder of them", launch.trace);
+    common.text("--trace", "PATH", "A TORCH_TRACE log, several, or a folder of them", launch.trace);
     common.text("--run", "ID", "A run's id or name, or last, for ls, time, why, check and copy", launch.run);
     common.choice<app::View>("--view", app::view_names(), "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
@@ -343,10 +368,11 @@ class Parser {
     probe.flag("--markdown", "Print a report to paste into a bug report", probing.wants_markdown);
     probe.duration("--timeout", "How long a check may take (default: 3m)", probing.time_limit);
 
-    auto [explain, log] =
-        command("explain", "Name the cause in an error log",
-                {"explain slurm-4412.out", "explain job.log.gz", "explain - < job.log"}, explain_command);
-    explain.text("LOG", "", "A log from any system, gzipped or not; - is standard input", log)->required();
+    auto [explain, logs] = command(
+        "explain", "Name the cause in a job's log",
+        {"explain slurm-4412.out", "explain logs.zip", "explain run.ipynb", "explain - < job.log"}, explain_command);
+    explain.words("LOG", "Logs from any system, packed or not, or folders of them; - is standard input", logs)
+        ->required();
 
     auto [cutlass, problem] = command("cutlass", "List the CUTLASS operations that fit a matrix product",
                                       {"cutlass --arch 90 --dtype float16 --shape 512x512x512"}, cutlass_command);
@@ -396,7 +422,8 @@ class Parser {
     auto [copy, copying] = command(
         "copy", "Carry entries, and all that they need, to another store",
         {"copy /mnt/shipped --run last", "copy warm.bin", "copy redis://cache.internal:6379 f6rs6niz"}, copy_command);
-    copy.text("TO", "", "A folder, a mega-cache (NAME.bin), or a redis:// URL", copying.target)->required();
+    copy.text("TO", "", "A folder, a .tar.gz or .zip, a mega-cache (NAME.bin), or a redis:// URL", copying.target)
+        ->required();
     copy.words("ID", "The entries (default: those of --run, or all)", copying.selectors);
     copy.text("--used-at", "DIR", "Where the folder will be when it is used, as in an image", copying.final_place);
   }

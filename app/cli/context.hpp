@@ -23,6 +23,7 @@ class Context {
   // For a command that writes into the cache or looks at its locks. Throws for an archive or a server.
   [[nodiscard]] const fs::path& root() const;
   [[nodiscard]] const fs::path& source_root() const { return request_.source_root; }
+  [[nodiscard]] const fs::path& location() const { return request_.root; }  // Of any sort of store.
   [[nodiscard]] const std::string& python() const { return python_; }
   [[nodiscard]] bool wants_json() const { return wants_json_; }
 

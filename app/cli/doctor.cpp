@@ -8,6 +8,7 @@
 #include "cli/terminal.hpp"
 #include "diagnose/complete.hpp"
 #include "diagnose/explain.hpp"
+#include "diagnose/generated_place.hpp"
 #include "findings/wording.hpp"
 #include "host/cuda.hpp"
 #include "report/doctor_pages.hpp"
@@ -80,8 +81,9 @@ Exit probe_command(Context& context, const ProbeArguments& arguments) {
   return std::ranges::contains(cases, TestCase::Outcome::failed, &TestCase::outcome) ? Exit::at_fault : Exit::done;
 }
 
-Exit explain_command(Context& context, const std::string& log) {
-  const std::vector<Finding> findings = must(find_causes_in_files(std::array{fs::path(log)}));
+Exit explain_command(Context& context, const Strings& logs) {
+  std::vector<Finding> findings = must(find_causes_in_files(std::vector<fs::path>(logs.begin(), logs.end())));
+  place_generated_code(findings, context.is_default_root() ? fs::path() : context.location());
   context.answer({{"findings", findings_json(findings)}}, app::explanation_page(findings));
   return Exit::done;
 }

@@ -20,7 +20,7 @@ struct CutlassArguments {
 };
 
 Exit probe_command(Context& context, const ProbeArguments& arguments);
-Exit explain_command(Context& context, const std::string& log);
+Exit explain_command(Context& context, const Strings& logs);
 Exit cutlass_command(Context& context, const CutlassArguments& arguments);
 
 }  // namespace kcache::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "findings/wording.hpp"
 #include "host/machine.hpp"
 #include "report/cells.hpp"
 #include "sys/environment.hpp"
@@ -34,6 +35,21 @@ Line verdict(std::span<const CheckResult> checks) {
   if (python != checks.end() && python->status == Status::skip)
     line.emplace_back("PyTorch itself was not tried: name its Python with --python.", Tone::warn);
   return line;
+}
+
+void add_logged_place(Page& page, const Finding& finding) {
+  const Frame& place = finding.place;
+  Line line;
+  if (!place.file.empty()) line.emplace_back(fmt::format("{}:{}", place.file, place.line), Tone::accent);
+  if (!place.function.empty()) line.emplace_back("in " + place.function, Tone::dim);
+  if (!finding.ranks.empty()) {
+    Strings ranks;
+    for (const int rank : finding.ranks) ranks.push_back(std::to_string(rank));
+    line.emplace_back(fill_text(ranks.size() == 1 ? "on rank {ranks}" : "on ranks {ranks}", {{"ranks", ranks}}),
+                      Tone::dim);
+  }
+  if (!line.empty()) page.paragraph(std::move(line));
+  if (!place.code.empty()) page.verbatim(place.code);
 }
 
 }  // namespace
@@ -79,10 +95,16 @@ std::string probe_markdown(std::span<const CheckResult> checks, const Python& py
 
 Page explanation_page(std::span<const Finding> findings) {
   Page page;
-  if (findings.empty()) page.paragraph({"This log shows no fault of the toolchain or the cache."});
-  for (const Finding& finding : findings) {
-    if (&finding == findings.data() + 1) page.heading("Less likely, or following from it");
-    add_finding(page, finding);
+  if (findings.empty()) page.paragraph({"This log shows no failure of compiling, and no warning that costs time."});
+  for (size_t i = 0; i < findings.size(); ++i) {
+    const Finding& finding = findings[i];
+    const bool is_error = finding.severity == Severity::error;
+    if (i == 1 && is_error) page.heading("Less likely, or following from it");
+    if (i > 0 && !is_error && findings[i - 1].severity == Severity::error) page.heading("What costs time");
+    add_fault(page, finding);
+    add_logged_place(page, finding);
+    const bool next_has_it = i + 1 < findings.size() && remedy_of(findings[i + 1]) == remedy_of(finding);
+    if (!next_has_it) add_remedy(page, finding);
   }
   return page;
 }

@@ -2,8 +2,10 @@
 
 #include "diagnose/complete.hpp"
 #include "diagnose/explain.hpp"
+#include "diagnose/generated_place.hpp"
 #include "report/build_pages.hpp"
 #include "report/doctor_pages.hpp"
+#include "sys/environment.hpp"
 
 namespace kcache::app {
 
@@ -22,8 +24,11 @@ void Doctor::explain(const std::string& log) {
   tasks_.start("explain", "", [this, log](const Monitor&) -> Tasks::Finish {
     const std::string_view text = trim(log);
     if (text.empty()) return [this] { explanation.reset(); };
-    return [this, page = explanation_page(is_file(text) ? must(find_causes_in_files(std::array{fs::path(text)}))
-                                                        : find_causes(text))] { explanation = page; };
+    const fs::path path = expand_home(std::string(text));
+    const bool is_path = is_file(path) || is_folder(path);
+    std::vector<Finding> findings = is_path ? must(find_causes_in_files({&path, 1})) : find_causes(text);
+    place_generated_code(findings, fs::path());
+    return [this, page = explanation_page(findings)] { explanation = page; };
   });
 }
 

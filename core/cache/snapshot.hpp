@@ -44,7 +44,7 @@ struct Snapshot {
   // Every entry, users before what they use.
   [[nodiscard]] std::vector<EntryIndex> top_down() const;
 
-  [[nodiscard]] fs::path path_of(const File& file) const { return root.path() / file.path; }
+  [[nodiscard]] fs::path path_of(const File& file) const { return root.files_path() / file.path; }
   // Empty when it has gone or cannot be read, which is for `verify` to report.
   [[nodiscard]] std::string text_of(const File& file) const { return root.read(file.path).value_or(""); }
   [[nodiscard]] Result<GraphFile> read_graph(const File& file) const {

@@ -5,7 +5,9 @@
 #include "diagnose/log_sieve.hpp"
 #include "diagnose/sightings.hpp"
 #include "diagnose/specifics.hpp"
-#include "sys/line_reader.hpp"
+#include "formats/json_log.hpp"
+#include "formats/log_files.hpp"
+#include "sys/unicode.hpp"
 
 namespace kcache {
 namespace {
@@ -45,10 +47,12 @@ void absorb(Finding& finding, Finding repeat) {
 
 class Explanation {
  public:
-  [[nodiscard]] LogSieve sieve() {
-    return LogSieve([this](std::span<const std::string_view> lines) {
-      for (Sighting& sighting : find_sightings(Passage(lines))) add(std::move(sighting));
-    });
+  void take(std::string_view line) { sieve_.take(line); }
+
+  void end_log(const std::string& name) {
+    sieve_.finish();
+    for (Sighting& sighting : sightings_) sighting.finding.arguments.emplace("log_name", printable_line(name));
+    ++logs_;
   }
 
   std::vector<Finding> findings() && {
@@ -56,6 +60,7 @@ class Explanation {
     std::vector<Finding> findings;
     for (Sighting& sighting : sightings_) {
       const bool is_weak = is_error(sighting) && sighting.weight <= weak_weight;
+      if (logs_ > 1) sighting.finding.remarks.emplace_back("found-in-log");
       if (!is_weak || sighting.weight >= sightings_.front().weight) findings.push_back(std::move(sighting.finding));
     }
     return findings;
@@ -70,31 +75,42 @@ class Explanation {
       return;
     }
     if (order_of(sighting) < order_of(*known)) std::swap(sighting, *known);
+    sighting.finding.arguments.erase("log_name");
     absorb(known->finding, std::move(sighting.finding));
   }
 
   std::vector<Sighting> sightings_;
+  size_t logs_ = 0;
+  LogSieve sieve_{[this](std::span<const std::string_view> lines, LineRange own) {
+    for (Sighting& sighting : find_sightings(Passage(lines), own)) add(std::move(sighting));
+  }};
 };
 
 }  // namespace
 
 std::vector<Finding> find_causes(std::string_view text) {
   Explanation explanation;
-  LogSieve sieve = explanation.sieve();
-  for (const std::string_view line : split_lines(text)) {
-    for (const std::string_view redrawn : split(line, '\r')) sieve.take(redrawn.substr(0, max_line_bytes));
+  JsonLog json([&](std::string_view line) { explanation.take(line); });
+  LineSplitter lines([&](std::string_view line) { json.take(line); }, max_json_log_bytes);
+  try {
+    lines.feed(text);
+    lines.finish();
+    json.finish();
+  } catch (const Error&) {
+    // Text that only starts like UTF-16 or like a notebook.
+    for (const std::string_view line : split_lines(text)) explanation.take(line.substr(0, max_line_bytes));
   }
-  sieve.finish();
+  explanation.end_log("");
   return std::move(explanation).findings();
 }
 
 Result<std::vector<Finding>> find_causes_in_files(std::span<const fs::path> logs) {
   Explanation explanation;
+  const auto take_line = [&](std::string_view line) { explanation.take(line); };
+  const auto end_log = [&](const std::string& name) { explanation.end_log(name); };
   for (const fs::path& log : logs) {
-    LogSieve sieve = explanation.sieve();
-    const Result<> outcome = read_lines(log, [&](std::string_view line) { sieve.take(line); });
-    if (!outcome) return std::unexpected(outcome.error());
-    sieve.finish();
+    if (const Result<> outcome = read_logs_at(log, take_line, end_log); !outcome)
+      return std::unexpected(outcome.error());
   }
   return std::move(explanation).findings();
 }

@@ -14,7 +14,7 @@ namespace kcache {
 // Of a whole log, one traceback, one logged warning, or an exception's text.
 [[nodiscard]] std::vector<Finding> find_causes(std::string_view text);
 
-// "-" is standard input. Memory does not grow with the logs.
+// Of files as people have them, and of folders. "-" is standard input. Memory does not grow with the logs.
 [[nodiscard]] Result<std::vector<Finding>> find_causes_in_files(std::span<const fs::path> logs);
 
 }  // namespace kcache

@@ -3,10 +3,12 @@
 #include <re2/filtered_re2.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "diagnose/signs.hpp"
 #include "formats/log_line.hpp"
 #include "formats/secrets.hpp"
+#include "formats/wrapped_text.hpp"
 #include "sys/word_filter.hpp"
 
 namespace kcache {
@@ -15,6 +17,7 @@ namespace {
 constexpr size_t max_waiting_bytes = 2 << 20;
 constexpr size_t max_waiting_lines = 40'000;
 constexpr size_t surrounding_lines = 200;
+constexpr size_t overlapping_lines = 3000;
 
 // Words of which a line must have one to match. None, if the pattern has a way to match without any.
 Strings words_needed_by(const std::string& pattern) {
@@ -68,15 +71,22 @@ void LogSieve::take(std::string_view line) {
   ends_.push_back(static_cast<uint32_t>(text_.size()));
   if (text_.size() < max_waiting_bytes && ends_.size() < max_waiting_lines) return;
   is_long_ = true;
-  keep_from(sift(false));
+  const size_t count = ends_.size();
+  const auto half_of_bytes = static_cast<size_t>(std::ranges::lower_bound(ends_, text_.size() / 2) - ends_.begin());
+  const size_t first_kept = std::max({half_of_bytes, own_begin_, count - std::min(count, overlapping_lines)});
+  const size_t own_end = std::midpoint(first_kept, count);
+  sift(own_end);
+  keep_from(first_kept);
+  own_begin_ = own_end - first_kept;
 }
 
 void LogSieve::finish() {
   if (is_long_)
-    sift(true);
+    sift(ends_.size());
   else
-    hand_on(0, ends_.size());
+    hand_on(unwrapped(plain_lines({0, ends_.size()})), {0, ends_.size()});
   keep_from(ends_.size());
+  own_begin_ = 0;
   is_long_ = false;
 }
 
@@ -94,27 +104,26 @@ std::vector<size_t> LogSieve::telling_lines() const {
   return found;
 }
 
-void LogSieve::hand_on(size_t begin, size_t end) const {
+Strings LogSieve::plain_lines(LineRange range) const {
   Strings plain;
-  for (size_t index = begin; index < end; ++index)
+  for (size_t index = range.begin; index < range.end; ++index)
     plain.push_back(without_environment_values(without_escapes(line(index))));
-  take_passage_(std::vector<std::string_view>(plain.begin(), plain.end()));
+  return plain;
 }
 
-// Hands on each passage that is complete, and gives the first line that a later one may need.
-size_t LogSieve::sift(bool is_last) {
-  const size_t count = ends_.size();
-  // So that each round makes room, a passage that is longer than half of what waits is cut.
-  const size_t middle = std::max<size_t>(std::ranges::lower_bound(ends_, text_.size() / 2) - ends_.begin(), count / 2);
+void LogSieve::hand_on(const Strings& lines, LineRange own) const {
+  take_passage_(std::vector<std::string_view>(lines.begin(), lines.end()), own);
+}
+
+void LogSieve::sift(size_t own_end) const {
   const auto are_together = [](size_t a, size_t b) { return b - a <= 2 * surrounding_lines; };
   const std::vector<size_t> telling = telling_lines();
   for (const auto group : telling | std::views::chunk_by(are_together)) {
     const size_t begin = group.front() - std::min(group.front(), surrounding_lines);
-    const size_t end = std::min(count, group.back() + surrounding_lines);
-    if (end == count && !is_last && begin >= middle) return begin;
-    hand_on(begin, end);
+    const size_t end = std::min(ends_.size(), group.back() + surrounding_lines);
+    if (end <= own_begin_ || begin >= own_end) continue;
+    hand_on(plain_lines({begin, end}), {std::max(begin, own_begin_) - begin, own_end - begin});
   }
-  return std::max(middle, count - std::min(count, 2 * surrounding_lines));
 }
 
 void LogSieve::keep_from(size_t first) {

@@ -41,7 +41,7 @@ bool Passage::has(size_t line, Signs::Pattern pattern) const { return std::range
 bool Passage::shows(const Signs::Rule& rule, size_t line) const {
   if (rule.line != Signs::none && (!has(line, rule.line) || role(line) == LineRole::source)) return false;
   if (rule.sign->is_raised) {
-    const Traceback* traceback = role(line) == LineRole::exception ? traceback_at(line) : nullptr;
+    const Traceback* traceback = role(line) != LineRole::other ? traceback_at(line) : nullptr;
     if (!traceback || traceback->chain[traceback->root].line != line) return false;
   }
   if (rule.anywhere != Signs::none && !all_patterns_.contains(rule.anywhere)) return false;

@@ -7,11 +7,6 @@
 
 namespace kcache {
 
-struct LineRange {
-  size_t begin = 0;
-  size_t end = 0;
-};
-
 // Consecutive lines of a log, with their tracebacks and the patterns that each has. Lines are numbered process by
 // process, as lines_by_process() gives them.
 class Passage {

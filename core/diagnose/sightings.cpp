@@ -20,8 +20,12 @@ class SightingFinder {
  public:
   explicit SightingFinder(const Passage& passage) : passage_(passage) {}
 
-  std::vector<Sighting> find() {
+  std::vector<Sighting> find(LineRange own) {
     for (size_t line = 0; line < passage_.size(); ++line) take(line);
+    std::erase_if(clues_, [&](const Clue& clue) {
+      const size_t index = passage_[clue.lines.front()].index;
+      return index < own.begin || index >= own.end;
+    });
     std::ranges::stable_sort(clues_, {}, [&](const Clue& clue) { return passage_[clue.lines.front()].position; });
     const Values facts = clues_.empty() ? Values() : facts_in(passage_);
     std::vector<Sighting> sightings;
@@ -95,6 +99,8 @@ class SightingFinder {
 
 }  // namespace
 
-std::vector<Sighting> find_sightings(const Passage& passage) { return SightingFinder(passage).find(); }
+std::vector<Sighting> find_sightings(const Passage& passage, LineRange own) {
+  return SightingFinder(passage).find(own);
+}
 
 }  // namespace kcache

@@ -12,7 +12,7 @@ struct Sighting {
   bool is_suppressed = false;  // Dynamo caught the error, and ran the function uncompiled.
 };
 
-// In the order of the log.
-[[nodiscard]] std::vector<Sighting> find_sightings(const Passage& passage);
+// Those whose sign is in a range of the log's lines, in their order.
+[[nodiscard]] std::vector<Sighting> find_sightings(const Passage& passage, LineRange own);
 
 }  // namespace kcache

@@ -23,7 +23,8 @@ bool take_prefix(LogLine& line) {
       R"(|\[?\d{4}-\d\d-\d\d[T ][\d:.,]+(?:Z|[+-][\d:]+)?(?:(?: \w+)*\])?:? ?))"         // A time.
       R"(|( ?\d+: |(?:node|worker|host|nid|gpu)[\w.-]*\d: |\d+\.\d+\.\d+\.\d+: ))"       // srun and pdsh
       R"(|([a-z][\w.-]*[-_]\d+ +\| ?))"                                                  // docker compose
-      R"(|#\d+ [\d.]+ |\xef\xbb\xbf)",  // docker build, and a byte order mark
+      R"(|\[\d\d:\d\d:\d\d[\d.,]*\]:? |#\d+ [\d.]+ |\xef\xbb\xbf)",  // A time of day, docker build, and a byte order
+                                                                     // mark.
       RE2::Latin1);
   std::string_view rank, worker, vllm_logger, pid, torch_logger, old_logger, task, service;
   if (!RE2::Consume(&line.text, prefix, &rank, &worker, &vllm_logger, &pid, &torch_logger, &old_logger, &task,
@@ -78,9 +79,10 @@ std::string_view without_prefixes(std::string_view line) { return parse_log_line
 std::vector<LogLine> lines_by_process(std::span<const std::string_view> lines) {
   std::vector<LogLine> result;
   std::map<std::string, size_t> first_position;
-  for (const std::string_view whole : lines) {
-    LogLine line = parse_log_line(whole);
+  for (size_t index = 0; index < lines.size(); ++index) {
+    LogLine line = parse_log_line(lines[index]);
     if (trim(line.text).empty()) continue;
+    line.index = index;
     line.position = result.size();
     first_position.try_emplace(line.process, line.position);
     result.push_back(std::move(line));

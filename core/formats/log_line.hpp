@@ -19,13 +19,19 @@ namespace kcache {
 // Without ranks, process names, times and log levels in front.
 [[nodiscard]] std::string_view without_prefixes(std::string_view line);
 
+struct LineRange {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
 struct LogLine {
   std::string_view whole;
   std::string_view text;    // Without prefixes.
   std::string_view logger;  // The statement that logged it, "torch/_dynamo/convert_frame.py:844", where it says.
   std::string process;      // The same for the lines of one process, as far as the prefixes tell.
   std::optional<int> rank;
-  size_t position = 0;  // In the log.
+  size_t index = 0;     // In the log.
+  size_t position = 0;  // Among its lines that have text.
 };
 
 // Processes that share a log write in turns. This gives the lines of each together, in their order.

@@ -35,9 +35,9 @@ std::optional<Frame> parse_frame_line(std::string_view text) {
       RE2(R"re((?:[>|] +)?File "(.+)", line (\d+)(?:,? in (<[^>]*>|[^\s,]+))?.*)re", RE2::Latin1),
       RE2(R"(File \[?(\S.*?):(\d+)(?:\]\(\S*\))?(?:, in ([^(]+).*)?)", RE2::Latin1),
       RE2(R"((Cell In ?\[\d*\]), line (\d+)(?:, in ([^(]+).*)?)", RE2::Latin1),
-      RE2(R"(\[?(\S+\.py|<ipython-input-[^>]+>|Input In \[\d+\])(?:\]\(\S*\))?,?() in (<[^>]*>|[\w.]+)(?:\(.*)?)",
+      RE2(R"(\[?(\S+\.py|<ipython-input-[^>]+>|Input In \[\d+\])(?:\]\(\S*\))?,?() in (<[^>]*>|[\w.?]+)(?:\(.*)?)",
           RE2::Latin1),
-      RE2(R"(│ (\S.*?):(\d+) in\b ?(<[^>]*>|\w*) *(?:│)?)", RE2::Latin1),
+      RE2(R"(│ (\S.*?):(\d+) ?in\b ?(<[^>]*>|\w*) *(?:│)?)", RE2::Latin1),
       RE2(R"((\S+\.py):(\d+):(?: in (\S+)| \w+)?)", RE2::Latin1)};
   text = trim(text);
   Frame frame;
@@ -51,7 +51,7 @@ std::optional<Frame> parse_frame_line(std::string_view text) {
 }
 
 std::optional<QuotedLine> parse_quoted_line(std::string_view text) {
-  static const RE2 ipython(R"(\s*(-*> *)?(\d{1,7})(?: +(.*))?)", RE2::Latin1);
+  static const RE2 ipython(R"(\s*(-*> *)?\[?(\d{1,7})(?:\]\(\S*\))?(?: +(.*))?)", RE2::Latin1);
   static const RE2 rich(R"(\s*│ +(❱ *)?(\d{1,7}) (?:│| )*(.*?) *(?:│)?\s*)", RE2::Latin1);
   QuotedLine line;
   std::string_view mark;

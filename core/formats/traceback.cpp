@@ -85,8 +85,8 @@ class TracebackReader {
   struct Printed {
     Tie tie = Tie::caused_by;
     Exception exception;
-    size_t line = 0;
-    Stack frames;  // These two are outermost first.
+    std::optional<size_t> line;  // Of its type.
+    Stack frames;                // These two are outermost first.
     Stack named;
   };
 
@@ -141,8 +141,20 @@ class TracebackReader {
     strays_ = 0;
   }
 
+  // rich breaks a long path at the edge of its box.
+  std::optional<Frame> parse_boxed_frame(std::string_view text) {
+    static const RE2 boxed(R"(\s*│ (\S.*?) *│\s*)", RE2::Latin1);
+    std::string piece;
+    const bool is_path = RE2::FullMatch(text, boxed, &piece) && !parse_quoted_line(text);
+    path_start_ = is_path && path_start_.size() < max_exception_bytes ? path_start_ + piece : "";
+    std::optional<Frame> frame = is_path ? parse_frame_line("│ " + path_start_) : std::nullopt;
+    if (frame) path_start_.clear();
+    return frame;
+  }
+
   bool take_frame(std::string_view text) {
-    std::optional<Frame> frame = parse_frame_line(text);
+    std::optional<Frame> frame = parse_boxed_frame(text);
+    if (!frame) frame = parse_frame_line(text);
     if (!frame) return false;
     // pytest gives the innermost frame below the exception.
     const bool is_last = is_pytest_ && state_ == State::after_message && strays_ == 0;
@@ -157,6 +169,7 @@ class TracebackReader {
 
   void note_frame(std::string_view text) {
     frame_indent_ = indent_of(text);
+    last_frame_ = at_;
     strays_ = 0;
     note(LineRole::frame);
   }
@@ -206,9 +219,10 @@ class TracebackReader {
                                R"(|^\s*(?:You can suppress this exception|The error above occurred when calling))");
     static const RE2 warning(R"(:\d+: \w*Warning: )");
     Printed& last = printed_.back();
+    const size_t first_line = last.line.value_or(at_);
     strays_ = 0;
-    if (lines_[at_].logger != lines_[last.line].logger || is_marked_ != is_pytest_ ||
-        at_ - last.line > max_exception_lines || RE2::PartialMatch(text, warning)) {
+    if (lines_[at_].logger != lines_[first_line].logger || is_marked_ != is_pytest_ ||
+        at_ - first_line > max_exception_lines || RE2::PartialMatch(text, warning)) {
       state_ = State::after_message;
       return false;
     }
@@ -234,7 +248,7 @@ class TracebackReader {
 
   // Of several stacks in one message, the last is the model's.
   bool take_stack_label(std::string_view text) {
-    static const RE2 label(R"((?:from user code:|Found from :|User [Ss]tack.*:|Framework stack:|Original traceback:)"
+    static const RE2 label(R"((?:from user code:|Found from ?:|User [Ss]tack.*:|Framework stack:|Original traceback:)"
                            R"(|User code traceback:|Stack trace:|processing the following code)(.*))",
                            RE2::Latin1);
     std::string_view rest;
@@ -251,7 +265,12 @@ class TracebackReader {
   }
 
   void close_traceback() {
-    std::erase_if(printed_, [](const Printed& printed) { return printed.exception.type.empty(); });
+    // A paste may end before the exception. IPython has then named it in the header.
+    if (state_ == State::frames && has_header_ && !is_pytest_ && !is_forward_ && !printed_.back().frames.empty()) {
+      printed_.back().line = last_frame_;
+      printed_.back().exception.type = parse_type_line(lead_, true).value_or(TypeLine()).type;
+    }
+    std::erase_if(printed_, [](const Printed& printed) { return !printed.line; });
     if (!printed_.empty()) result_.all.push_back(make_traceback());
     printed_.clear();
     state_ = State::outside;
@@ -289,7 +308,7 @@ class TracebackReader {
     Traceback traceback{.root = root_in_chain(), .begin = begin_, .end = end_};
     for (size_t i = 0; i < printed_.size(); ++i) {
       const Exception& exception = printed_[i].exception;
-      traceback.chain.push_back({{exception.type, exception.message, stack_of(i)}, printed_[i].line});
+      traceback.chain.push_back({{exception.type, exception.message, stack_of(i)}, printed_[i].line.value_or(0)});
     }
     return traceback;
   }
@@ -304,7 +323,9 @@ class TracebackReader {
   std::vector<Printed> printed_;
   size_t begin_ = 0;
   size_t end_ = 0;
+  size_t last_frame_ = 0;
   size_t frame_indent_ = 0;
+  std::string path_start_;  // Of a frame that rich has wrapped.
   int strays_ = 0;
   std::string_view lead_;
   bool has_header_ = false;

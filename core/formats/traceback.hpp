@@ -22,7 +22,7 @@
 namespace kcache {
 
 struct Exception {
-  std::string type;     // Without its module, and without PyTorch's wrappers: "KeyError".
+  std::string type;     // Without its module and PyTorch's wrappers: "KeyError". Empty if the traceback is cut.
   std::string message;  // In a log nothing marks its end, so other output may follow its first line.
   Stack stack;          // The frames that the message names, then the traceback's. model_frames() leaves out PyTorch's.
 };
@@ -37,7 +37,7 @@ struct Exception {
 struct Traceback {
   struct Link {
     Exception exception;
-    size_t line = 0;  // Of its type.
+    size_t line = 0;  // Of its type, or of the last frame of a traceback that is cut.
   };
   std::vector<Link> chain;  // As printed; never empty.
   size_t root = 0;          // In the chain.

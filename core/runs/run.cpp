@@ -11,10 +11,6 @@
 namespace kcache {
 namespace {
 
-bool is_log_name(std::string_view name) {
-  return name.starts_with(trace_log_prefix) || name.ends_with(".log") || name.ends_with(".log.gz");
-}
-
 std::string log_id(const fs::path& log) {
   const std::string name = replace_all(log.filename().native(), trace_log_prefix, "");
   return name.substr(0, name.find(".log"));
@@ -113,24 +109,6 @@ std::vector<Run::Compile> Run::compiles() const {
   }
   std::ranges::stable_sort(all, {}, [](const Compile& item) { return item.compile->start; });
   return all;
-}
-
-std::vector<fs::path> find_logs(const fs::path& trace) {
-  if (!fs::exists(trace)) throw Error::format("there is no trace at {}", trace.native());
-  if (!is_folder(trace)) return {trace};
-  std::mutex mutex;
-  std::vector<fs::path> logs;
-  must(FolderStore::open(trace)).walk({}, [&](const Listing& listing) {
-    const std::scoped_lock lock(mutex);
-    for (const File& file : listing.files) {
-      if (is_log_name(file.name())) logs.push_back(trace / file.path);
-    }
-  });
-  // Beside logs that still have PyTorch's names, the others are the job's own.
-  const auto is_renamed = [](const fs::path& log) { return !log.filename().native().starts_with(trace_log_prefix); };
-  if (!std::ranges::all_of(logs, is_renamed)) std::erase_if(logs, is_renamed);
-  std::ranges::sort(logs);
-  return logs;
 }
 
 Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs::path> logs, KeyPartPool* pool,

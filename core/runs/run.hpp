@@ -4,10 +4,9 @@
 #include "cache/snapshot.hpp"
 #include "formats/journal.hpp"
 #include "formats/trace.hpp"
+#include "runs/trace_files.hpp"
 
 namespace kcache {
-
-inline constexpr std::string_view trace_log_prefix = "dedicated_log_torch_trace_";
 
 // Why a run's records may not show all that it did.
 struct RunGap {
@@ -92,9 +91,6 @@ struct RunSummary {
 
 // Zero for a trace that has no time.
 [[nodiscard]] Seconds first_moment(const Trace& trace);
-
-// The logs in a folder and below it, or the one file. Throws when there is no such path.
-[[nodiscard]] std::vector<fs::path> find_logs(const fs::path& trace);
 
 // The keys of the graphs, autograd records and wrappers of a run's compiles that ended well.
 [[nodiscard]] std::set<std::string> compiled_keys(const Run& run);

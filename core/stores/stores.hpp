@@ -8,9 +8,10 @@ namespace kcache {
 
 // Any URL, so that none is taken for a path and shown whole. Only "redis://host:6379/0", and "rediss://" for TLS, open.
 [[nodiscard]] bool is_server_address(const fs::path& location);
-// By its first bytes.
+// By its first bytes; a tar by its name.
 [[nodiscard]] bool is_archive(const fs::path& location);
 
+// Throws for "host:/path".
 [[nodiscard]] fs::path absolute_location(const fs::path& location);
 [[nodiscard]] std::string without_password(const fs::path& location);
 
@@ -48,7 +49,10 @@ class Destination {
   virtual std::vector<bool> receive(std::span<const Parcel> parcels, const Monitor& monitor) = 0;
 };
 
-// A server, a mega-cache (a name that ends in .bin), or else a folder.
+// Whether a copy to it is a zip or a tar, which holds what a folder would.
+[[nodiscard]] bool is_packed_target(const fs::path& location);
+
+// A server, a mega-cache (a name that ends in .bin), a zip or a tar, or else a folder.
 [[nodiscard]] std::unique_ptr<Destination> open_destination(const fs::path& location);
 
 }  // namespace kcache

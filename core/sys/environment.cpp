@@ -29,7 +29,7 @@ fs::path home_folder() {
 }
 
 std::string expand_home(std::string typed) {
-  if (typed.starts_with("~/")) typed.replace(0, 1, home_folder());
+  if (typed == "~" || typed.starts_with("~/")) typed.replace(0, 1, home_folder());
   return typed;
 }
 

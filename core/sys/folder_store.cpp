@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "sys/parallel.hpp"
 #include "sys/platform.hpp"
@@ -21,6 +23,23 @@ Strings names_in(const fs::path& path, size_t limit) {
     if (!is_one_of(item->d_name, {".", ".."})) names.emplace_back(item->d_name);
   }
   return names;
+}
+
+std::vector<fs::path> files_below(const fs::path& folder) {
+  std::vector<fs::path> files;
+  std::set<fs::path> entered;
+  for (std::vector<fs::path> waiting{folder}; !waiting.empty();) {
+    const fs::path current = std::move(waiting.back());
+    waiting.pop_back();
+    if (!open_unnoticed(AT_FDCWD, current.c_str(), O_DIRECTORY)) throw fail_errno("read", current.native()).error();
+    if (!entered.insert(fs::canonical(current)).second) continue;
+    for (const std::string& name : names_in(current, SIZE_MAX)) {
+      if (is_folder(current / name)) waiting.push_back(current / name);
+      if (is_file(current / name)) files.push_back(current / name);
+    }
+  }
+  std::ranges::sort(files);
+  return files;
 }
 
 Result<FolderStore> FolderStore::open(const fs::path& path) {

@@ -11,6 +11,10 @@ namespace kcache {
 // Up to `limit` of the names in a directory, read without a trace. Empty for anything else.
 [[nodiscard]] Strings names_in(const fs::path& path, size_t limit);
 
+// The regular files in a folder and below it, in order. Links are followed, and no folder is entered twice. Throws when
+// a folder cannot be read.
+[[nodiscard]] std::vector<fs::path> files_below(const fs::path& folder);
+
 // An open folder that is looked at without a trace: no access time changes, and no link in it is followed.
 class FolderStore : public Store {
  public:

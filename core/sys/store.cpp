@@ -6,7 +6,8 @@
 namespace kcache {
 
 std::string_view Store::sort_name() const {
-  return std::array{"folder", "mega-cache", "stand-alone artifact", "package", "server"}.at(std::to_underlying(sort_));
+  return std::array{"folder", "mega-cache", "stand-alone artifact", "package", "server", "packed folder"}.at(
+      std::to_underlying(sort_));
 }
 
 const FolderStore& Store::folder() const {

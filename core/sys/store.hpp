@@ -30,7 +30,7 @@ class FolderStore;
 // so that one scan reads them all. Any thread may use it, and reading leaves no trace.
 class Store {
  public:
-  enum class Sort : uint8_t { folder, mega_cache, artifact, package, server };
+  enum class Sort : uint8_t { folder, mega_cache, artifact, package, server, packed_folder };
 
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;
@@ -41,8 +41,10 @@ class Store {
   [[nodiscard]] std::string_view sort_name() const;             // "mega-cache"
   [[nodiscard]] const fs::path& path() const { return path_; }  // Absolute; of a server, its address with no password.
 
-  // A package and a stand-alone artifact are of use only whole.
-  [[nodiscard]] bool is_only_read() const { return sort_ == Sort::package || sort_ == Sort::artifact; }
+  // A package and a stand-alone artifact are of use only whole. So is a zip or a tar, as far as kcache goes.
+  [[nodiscard]] bool is_only_read() const {
+    return sort_ == Sort::package || sort_ == Sort::artifact || sort_ == Sort::packed_folder;
+  }
   [[nodiscard]] Error refusal_to_change() const;
 
   // For what only a folder can do: compiles, locks and journals. Throws for any other store.
@@ -52,6 +54,9 @@ class Store {
   [[nodiscard]] virtual size_t shadowed_members() const { return 0; }
   // False for a server that takes a read for a use.
   [[nodiscard]] virtual bool reads_without_trace() const { return true; }
+
+  // Where its files can be opened by their paths, if anywhere.
+  [[nodiscard]] virtual fs::path files_path() const { return path_; }
 
   // How many readers serve it best.
   [[nodiscard]] virtual unsigned reader_threads() const;

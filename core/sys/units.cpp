@@ -10,13 +10,26 @@ namespace {
 
 struct Quantity {
   std::optional<double> number;
-  std::string_view unit;
+  std::string unit;  // In small letters.
 };
 
 Quantity split_quantity(std::string_view text) {
   text = trim(text);
   const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789."));
-  return {parse_number<double>(digits), trim(text.substr(digits.size()))};
+  std::string unit(trim(text.substr(digits.size())));
+  for (char& letter : unit) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return {parse_number<double>(digits), unit};
+}
+
+std::optional<Seconds> length_of_unit(std::string_view unit) {
+  if (is_one_of(unit, {"s", "sec", "secs", "second", "seconds"})) return std::chrono::seconds(1);
+  if (is_one_of(unit, {"m", "min", "mins", "minute", "minutes"})) return std::chrono::minutes(1);
+  if (is_one_of(unit, {"h", "hr", "hrs", "hour", "hours"})) return std::chrono::hours(1);
+  if (is_one_of(unit, {"d", "day", "days"})) return std::chrono::days(1);
+  if (is_one_of(unit, {"w", "wk", "week", "weeks"})) return std::chrono::weeks(1);
+  if (is_one_of(unit, {"mo", "month", "months"})) return std::chrono::months(1);
+  if (is_one_of(unit, {"y", "yr", "year", "years"})) return std::chrono::years(1);
+  return std::nullopt;
 }
 
 }  // namespace
@@ -53,27 +66,27 @@ std::string format_count(size_t count, std::string_view singular, std::string_vi
 }
 
 Result<uint64_t> parse_bytes(std::string_view text) {
-  auto [number, unit] = split_quantity(text);
+  const auto [number, whole_unit] = split_quantity(text);
+  std::string_view unit = whole_unit;
   double scale = 1;
-  if (const size_t letter = std::string_view("KkMmGgTt").find(unit.empty() ? ' ' : unit[0]); letter < 8) {
-    const size_t power = letter / 2 + 1;
-    scale = std::pow(1024.0, power);
+  if (const size_t letter = std::string_view("kmgt").find(unit.empty() ? ' ' : unit[0]); letter < 4) {
+    scale = std::pow(1024.0, letter + 1);
     unit.remove_prefix(1);
   }
-  if (!number || !is_one_of(unit, {"", "B", "b", "iB"}) || *number * scale > 1e18) {
-    return fail("'{}' is not a size; write it like 500M or 10G", text);
-  }
+  const bool is_unit = is_one_of(unit, {"", "b", "byte", "bytes"}) || (scale > 1 && is_one_of(unit, {"i", "ib"}));
+  if (!number || !is_unit || *number * scale > 1e18) return fail("'{}' is not a size; write it like 500M or 10G", text);
   return static_cast<uint64_t>(*number * scale);
 }
 
 Result<Seconds> parse_duration(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, double>, 4> units{{{"s", 1}, {"m", 60}, {"h", 3600}, {"d", 86400}}};
   const auto [number, unit] = split_quantity(text);
   if (number == 0.0 && unit.empty()) return Seconds(0);
-  for (const auto& [name, seconds] : units) {
-    if (number && unit == name) return Seconds(*number * seconds);
-  }
-  return fail("'{}' is not a length of time; write it like 90s, 10m, 12h or 30d", text);
+  // Some tools mean months by it, and for minutes `--older-than` would remove nearly everything.
+  if (number && unit == "m" && text.contains('M'))
+    return fail("'{}' could be minutes or months; write it like 10min or 90d", text);
+  const std::optional<Seconds> length = length_of_unit(unit);
+  if (number && length) return *number * *length;
+  return fail("'{}' is not a length of time; write it like 90s, 10min, 12h, 30d or 2w", text);
 }
 
 }  // namespace kcache

@@ -29,7 +29,7 @@ using Moment = std::chrono::sys_time<std::chrono::nanoseconds>;
 // "1 entry", "1,240 entries". With no `plural`, an "s" is added.
 [[nodiscard]] std::string format_count(size_t count, std::string_view singular, std::string_view plural = {});
 
-[[nodiscard]] Result<uint64_t> parse_bytes(std::string_view text);    // "10G", "1.5GiB", "0"
-[[nodiscard]] Result<Seconds> parse_duration(std::string_view text);  // "30d", "10m"
+[[nodiscard]] Result<uint64_t> parse_bytes(std::string_view text);    // "10G", "1.5GiB", "10Gi", "0"
+[[nodiscard]] Result<Seconds> parse_duration(std::string_view text);  // "30d", "10min", "2 weeks"
 
 }  // namespace kcache

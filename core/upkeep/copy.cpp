@@ -1,6 +1,7 @@
 #include "upkeep/copy.hpp"
 
 #include "cache/areas.hpp"
+#include "cache/locate.hpp"
 #include "cache/triton_folder.hpp"
 #include "upkeep/copy_items.hpp"
 #include "upkeep/verify.hpp"
@@ -13,10 +14,12 @@ bool is_needed_at_start(const Entry& entry) {
   return entry.kind == Kind::probe || (entry.kind == Kind::triton_build && entry.variant == host_module_variant);
 }
 
+bool has_paths_of_folder(const Store& store) { return store.is_folder() || store.sort() == Store::Sort::packed_folder; }
+
 // A precompiled header is looked for in one folder only, whatever the cache is. What kcache does not know may be
 // another compiler's cache; outside a folder it has no name that a job would look for.
 bool is_worth_carrying(const Snapshot& cache, const Entry& entry) {
-  if (entry.kind == Kind::other) return cache.root.is_folder();
+  if (entry.kind == Kind::other) return has_paths_of_folder(cache.root);
   return entry.kind != Kind::scratch && !is_precompiled_header(entry);
 }
 
@@ -76,14 +79,20 @@ std::vector<Finding> links_among(const Snapshot& cache, std::span<const EntryInd
   return findings;
 }
 
+// A zip or a tar is most often unpacked where its cache was.
+fs::path final_place_of(const Snapshot& cache, const CopyRequest& request) {
+  if (!request.final_place.empty()) return request.final_place;
+  if (!is_packed_target(request.target)) return request.target;
+  return cache.root.is_folder() ? cache.root.path() : pytorch_cache_folder();
+}
+
 class Copier {
  public:
   Copier(const Snapshot& cache, const CopyRequest& request)
       : cache_(cache),
         request_(request),
         target_(open_destination(request.target)),
-        final_place_(
-            fs::absolute(request.final_place.empty() ? request.target : request.final_place).lexically_normal()) {}
+        final_place_(fs::absolute(final_place_of(cache, request)).lexically_normal()) {}
 
   CopyResult run(std::vector<EntryIndex> entries, const Monitor& monitor) && {
     result_.findings = request_.absent;
@@ -101,7 +110,7 @@ class Copier {
     send(monitor);
 
     for (const Entry& entry : cache_.entries) {
-      if (entry.kind == Kind::other && !cache_.root.is_folder()) ++losses_["dynamo-files"];
+      if (entry.kind == Kind::other && !has_paths_of_folder(cache_.root)) ++losses_["dynamo-files"];
     }
     const std::string_view target = target_->sort() == Store::Sort::server ? "server" : "mega-cache";
     for (const auto& [form, count] : losses_)

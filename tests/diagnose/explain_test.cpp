@@ -105,7 +105,7 @@ TEST_CASE("an unknown compile failure gives its first error and its command") {
 
 TEST_CASE("a long log gives the findings of its parts, wherever they lie") {
   const std::string warning = "skipping cudagraphs due to cpu device (arg0_1)\n";
-  for (const size_t lines_before : {39'700, 39'998, 40'000, 90'000}) {
+  for (const size_t lines_before : {38'498, 39'998, 90'000}) {
     std::string log = warning;
     for (size_t step = 0; step < lines_before; ++step) log += fmt::format("step {} | loss 2.3\n", step);
     const std::vector<Finding> findings = find_causes(log + std::string(missing_headers));

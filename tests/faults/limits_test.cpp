@@ -22,7 +22,7 @@ std::string repeated(std::string_view text, size_t count) {
 
 // gzip's members may follow each other.
 fs::path write_bomb(const Workspace& work, std::string_view piece, size_t count) {
-  must(copy_gzipped(write_text(work / "piece", piece), work / "piece.gz"));
+  REQUIRE(run_process({"gzip", "-1", write_text(work / "piece", piece)}).ok());
   return write_text(work / "bomb.log.gz", repeated(must(read_file(work / "piece.gz")), count));
 }
 

@@ -99,7 +99,7 @@ TEST_CASE("a finding from a sign leaves no placeholder open") {
     for (const Sign& sign : cause.signs) {
       Finding finding{.cause = cause.id, .form = sign.form};
       const RE2 line(sign.line, RE2::Latin1);
-      for (const std::string& name : line.NamedCapturingGroups() | std::views::keys) finding.arguments[name] = "x";
+      for (const std::string& name : line.NamedCapturingGroups() | std::views::keys) finding.arguments[name] = 1;
       const std::string words = message_of(finding) + remedy_of(finding);
       CAPTURE(words);
       CHECK_FALSE(RE2::PartialMatch(words, placeholder));

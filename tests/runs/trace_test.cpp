@@ -91,7 +91,7 @@ TEST_CASE("a trace reads the same however it was saved") {
   CHECK(answers(write_text(work / "crlf.log", replace_all(clean, "\n", "\r\n"))) == expected);
   CHECK(answers(write_text(work / "dressed.log", replace_all("\n" + clean, "\n", "\n\x1b[32m[rank0]:\x1b[0m"))) ==
         expected);
-  must(copy_gzipped(work / "clean.log", work / "packed.log.gz"));
+  write_text(work / "packed.log.gz", run_process({"gzip", "-c", work / "clean.log"}).out);
   CHECK(answers(work / "packed.log.gz") == expected);
 }
 
