@@ -268,11 +268,13 @@ class Parser {
     time.text("--chrome", "FILE", "Also write a trace for Perfetto", chrome);
 
     auto [why, asking] =
-        command("why", "Name the causes of recompiles and misses",
-                {"why", "why --trace logs", "why f6rs6niz", "why --against /mnt/ci-cache"}, why_command);
+        command("why", "Name the cause of a failed or slow job, at your own line",
+                {"why", "why --trace logs --log job.out", "why f6rs6niz", "why --against /mnt/ci-cache"}, why_command);
     why.text("ID", "", "A graph, to compare its key with the nearest other", asking.selector);
     why.text("OTHER", "", "The graph to compare it with", asking.other);
     why.text("--against", "STORE", "Look for the other graphs in this cache", asking.against);
+    why.repeated("--log", "FILE", "The job's output, for what its recording or trace lacks", asking.logs);
+    why.text("--patch", "FILE", "Write the first patch there, for git apply", asking.patch);
 
     auto [check, checking] = command(
         "check", "Fail unless a run was warm, or within its budget",

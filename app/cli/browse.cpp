@@ -9,9 +9,12 @@ namespace kcache::cli {
 namespace {
 
 // The listing of a large cache is tens of megabytes: it is made on all cores, a batch at a time.
-void stream_entries(const Snapshot& cache, std::span<const EntryIndex> entries) {
+void stream_entries(const Snapshot& cache, std::span<const EntryIndex> entries, Json other_members) {
   constexpr size_t batch_size = 2048;
-  write(fmt::format(R"({{"schema":{},"entries":[)", json_schema));
+  other_members["schema"] = json_schema;
+  std::string opening = dump_json(other_members);
+  opening.back() = ',';
+  write(opening + R"("entries":[)");
   for (size_t start = 0; start < entries.size(); start += batch_size) {
     Strings texts(std::min(batch_size, entries.size() - start));
     parallel_for(texts.size(), usable_cores(), {},
@@ -61,11 +64,11 @@ Exit list_command(Context& context, const ListArguments& arguments) {
   }
   if (arguments.sort || !context.wants_json()) sort_entries(cache, entries, arguments.sort.value_or(SortKey::size));
   if (context.wants_json()) {
-    stream_entries(cache, entries);
+    stream_entries(cache, entries, context.about_run());
     return Exit::done;
   }
 
-  print(app::listing_page(cache, entries));
+  context.answer({}, app::listing_page(cache, entries));
   Total total;
   for (const EntryIndex index : entries) total.add(cache[index]);
   if (cache.entries.empty())

@@ -9,6 +9,7 @@
 #include "cli/terminal.hpp"
 #include "diagnose/complete.hpp"
 #include "report/cells.hpp"
+#include "report/diagnosis_pages.hpp"
 #include "stores/stores.hpp"
 #include "sys/passwords.hpp"
 #include "sys/shell_words.hpp"
@@ -60,7 +61,18 @@ const fs::path& Context::root() const {
   return request_.root;
 }
 
-RunPtr Context::run(KeyPartPool* pool) { return load_run(cache(), run_choice_, pool); }
+RunPtr Context::run(KeyPartPool* pool) { return run_.emplace(load_run(cache(), run_choice_, pool)); }
+
+Json Context::about_run() const {
+  if (!run_) return Json::object();
+  const Run* run = run_->get();
+  return {{"run", run ? Json(run->id) : Json()}, {"run_started", run ? Json(unix_seconds(run->started)) : Json()}};
+}
+
+Evidence Context::evidence(const Run* run, KeyPartPool& pool) {
+  const Snapshot& snapshot = cache();
+  return {.cache = snapshot, .pool = pool, .run = run, .python = python_, .has_cache = !empty_cache_};
+}
 
 const Snapshot& Context::cache() {
   if (cache_) return *cache_;
@@ -92,10 +104,14 @@ std::vector<EntryIndex> Context::select(const Strings& selectors) {
 }
 
 void Context::answer(Json json, const app::Page& page) const {
-  if (wants_json_)
-    print_json(std::move(json));
-  else
-    print(page);
+  if (wants_json_) {
+    json.update(about_run());
+    return print_json(std::move(json));
+  }
+  app::Page whole;
+  if (run_ && *run_) whole.paragraph(app::run_title(**run_));
+  whole.append(page);
+  print(whole);
 }
 
 void Context::hint(std::string_view text) const {

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "cache/scan.hpp"
+#include "diagnose/diagnose.hpp"
 #include "report/page.hpp"
 #include "runs/run.hpp"
 #include "session/demo.hpp"
@@ -30,8 +31,10 @@ class Context {
   [[nodiscard]] bool is_default_root() const { return is_default_root_; }
   [[nodiscard]] const RunChoice& run_choice() const { return run_choice_; }
 
-  // The run that the command line chose, or else the latest recording, or null.
+  // The run that the command line chose, or else the latest recording, or null. The answer then says which it was.
   [[nodiscard]] RunPtr run(KeyPartPool* pool = nullptr);
+  [[nodiscard]] Json about_run() const;  // Those members of an answer.
+  [[nodiscard]] Evidence evidence(const Run* run, KeyPartPool& pool);
 
   // See ScanRequest. It counts only before the first `cache`.
   void must_read(std::string start_of_id) { request_.must_read = std::move(start_of_id); }
@@ -47,8 +50,6 @@ class Context {
 
   // "kcache why --cache-dir c --trace t": a command on the same cache and run as this one.
   [[nodiscard]] std::string command_line(std::string_view command) const;
-  // For remedies: empty when a scratch folder stands in for the cache.
-  [[nodiscard]] fs::path cache_to_name() { return empty_cache_ ? fs::path() : cache().root.path(); }
 
   // Shows progress on a terminal, once the work has taken a moment.
   [[nodiscard]] Monitor progress(std::string label, const std::stop_token& stop = {}) const;
@@ -63,6 +64,7 @@ class Context {
   bool is_default_root_;
   bool wants_json_;
   SnapshotPtr cache_;
+  std::optional<RunPtr> run_;  // Once it was asked for.
 };
 
 void print_json(Json json);

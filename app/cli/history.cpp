@@ -23,16 +23,14 @@ Json time_json(const Snapshot& cache, const TimeReport& report, const Run* run) 
     return {
         {"name", item.name}, {"seconds", item.time.count()}, {"compiles", item.count}, {"entry", id_of(item.entry)}};
   };
-  Json json{{"run", run ? Json(run->id) : Json()},
-            {"basis", time_basis_names.at(std::to_underlying(report.basis))},
+  Json json{{"basis", time_basis_names.at(std::to_underlying(report.basis))},
             {"total_seconds", report.total.count()},
             {"phases", array_of(report.phases,
                                 [](const TimeReport::Item& item) -> Json {
                                   return {{"name", item.name}, {"seconds", item.time.count()}};
                                 })},
             {"functions", array_of(report.functions, item_json)},
-            {"kernels", array_of(report.kernels, item_json)},
-            {"findings", findings_json(report.findings)}};
+            {"kernels", array_of(report.kernels, item_json)}};
   if (!run || report.basis != TimeReport::Basis::trace) return json;
 
   json["fx_graph_cache"] = lookups_json(report.counts.graph);
@@ -61,6 +59,43 @@ Json time_json(const Snapshot& cache, const TimeReport& report, const Run* run) 
   return json;
 }
 
+void write_first_patch(std::span<const Finding> findings, const fs::path& file) {
+  for (const Finding& finding : findings) {
+    for (const Fix& fix : finding.fixes) {
+      if (fix.patch) return must(write_file(file, *fix.patch));
+    }
+  }
+  throw Error("no finding has a patch. One needs the job's source, in its folder or under --source-root, and a Python");
+}
+
+Exit answer_with_diagnosis(Context& context, const Evidence& evidence, const fs::path& patch_file) {
+  const std::vector<Finding> findings = diagnose(evidence);
+  if (!patch_file.empty()) write_first_patch(findings, patch_file);
+  app::Page page;
+  if (evidence.other && !evidence.run && findings.empty())
+    page.paragraph({"No graph of this cache is known to miss in the other."});
+  else
+    page = app::why_page(evidence.cache, evidence.run, findings);
+  context.answer({{"findings", findings_json(findings)}}, page);
+
+  const auto has_patch = [](const Finding& finding) { return !finding.fixes.empty() && finding.fixes.front().patch; };
+  if (patch_file.empty() && std::ranges::any_of(findings, has_patch))
+    context.hint(fmt::format("To apply the first patch: {} && git apply fix.diff",
+                             context.command_line("why --patch fix.diff")));
+  return Exit::done;
+}
+
+TestCase test_case_of(const GateCheck& check, std::span<const Finding> causes) {
+  if (check.findings.empty()) return {std::string(check.name), TestCase::Outcome::passed, check.detail};
+  TestCase test{std::string(check.name), TestCase::Outcome::failed, check.detail};
+  for (const std::span<const Finding> findings : {std::span(check.findings), causes}) {
+    for (const Finding& finding : findings)
+      test.body +=
+          fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
+  }
+  return test;
+}
+
 }  // namespace
 
 Exit time_command(Context& context, const fs::path& chrome_file) {
@@ -71,7 +106,13 @@ Exit time_command(Context& context, const fs::path& chrome_file) {
     must(write_file(chrome_file, chrome_trace(lay_out(cache, *run))));
   }
   const TimeReport report = report_time(cache, run.get());
-  context.answer(time_json(cache, report, run.get()), app::time_page(report, run.get()));
+  KeyPartPool pool;
+  Evidence evidence = context.evidence(run.get(), pool);
+  evidence.python.clear();  // Patches are for `why`.
+  const std::vector<Finding> findings = diagnose_time(evidence);
+  Json json = time_json(cache, report, run.get());
+  json["findings"] = findings_json(findings);
+  context.answer(std::move(json), app::time_page(report, findings));
   context.hint("Next: " + context.command_line("why"));
   return Exit::done;
 }
@@ -84,16 +125,10 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
   // Against another cache, the question is about this cache, unless a run is named.
   const RunPtr run = against && context.run_choice().empty() ? nullptr : context.run(&pool);
   if (arguments.selector.empty()) {
-    const std::vector<Finding> findings =
-        run ? explain_run(cache, *run, pool, against.get()) : explain_cache(cache, against.get());
-    app::Page page;
-    if (run) page.note(run->title());
-    if (against && !run && findings.empty())
-      page.paragraph({"No graph of this cache is known to miss in the other."});
-    else
-      page.append(app::why_page(cache, run.get(), findings));
-    context.answer({{"run", run ? Json(run->id) : Json()}, {"findings", findings_json(findings)}}, page);
-    return Exit::done;
+    Evidence evidence = context.evidence(run.get(), pool);
+    evidence.other = against.get();
+    evidence.logs.assign(arguments.logs.begin(), arguments.logs.end());
+    return answer_with_diagnosis(context, evidence, arguments.patch);
   }
 
   const Snapshot& store = against ? *against : cache;
@@ -115,28 +150,27 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
 }
 
 Exit check_command(Context& context, const CheckArguments& arguments) {
-  const RunPtr found = context.run();
-  const Run& run = found ? *found : Run();
-  const std::vector<GateCheck> checks = check_run(run, arguments.rules, context.cache_to_name());
+  KeyPartPool pool;
+  const RunPtr run = context.run(&pool);
+  GateRules rules = arguments.rules;
+  rules.is_run_named = !context.run_choice().empty();
+  const Verdict verdict = check_run(context.evidence(run.get(), pool), rules);
+
   std::vector<Finding> findings;
   std::vector<TestCase> cases;
-  for (const GateCheck& check : checks) {
+  for (const GateCheck& check : verdict.checks) {
     findings.append_range(check.findings);
-    TestCase& test = cases.emplace_back(std::string(check.name),
-                                        check.findings.empty() ? TestCase::Outcome::passed : TestCase::Outcome::failed,
-                                        check.detail);
-    for (const Finding& finding : check.findings)
-      test.body +=
-          fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
+    cases.push_back(test_case_of(check, verdict.causes));
   }
   if (!arguments.junit.empty()) must(write_file(arguments.junit, junit_report("kcache check", cases)));
   const auto check_json = [](const GateCheck& check) -> Json {
     return {{"id", check.name}, {"status", check.findings.empty() ? "pass" : "fail"}, {"detail", check.detail}};
   };
-  context.answer(
-      {{"run", or_null(run.id)}, {"checks", array_of(checks, check_json)}, {"findings", findings_json(findings)}},
-      found ? app::gate_page(run, checks) : app::runs_page({}));
-  return findings.empty() ? Exit::done : Exit::at_fault;
+  context.answer({{"checks", array_of(verdict.checks, check_json)},
+                  {"findings", findings_json(findings)},
+                  {"causes", findings_json(verdict.causes)}},
+                 run ? app::gate_page(verdict) : app::runs_page({}));
+  return verdict.has_passed() ? Exit::done : Exit::at_fault;
 }
 
 }  // namespace kcache::cli

@@ -10,6 +10,8 @@ struct WhyArguments {
   std::string selector;
   std::string other;
   fs::path against;
+  Strings logs;
+  fs::path patch;
 };
 
 struct CheckArguments {

@@ -5,7 +5,6 @@
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
-#include "diagnose/why.hpp"
 #include "report/run_pages.hpp"
 #include "runs/compile_time.hpp"
 #include "sys/unicode.hpp"
@@ -97,7 +96,7 @@ void summarise(const Context& context, const Recorded& recorded, KeyPartPool& po
   if (recorded.run) {
     const bool has_cache = is_folder(recorded.cache) || !recorded.scratch;
     const SnapshotPtr cache = scan({has_cache ? recorded.cache : recorded.scratch->path(), context.source_root()});
-    findings = explain_run(*cache, *recorded.run, pool);
+    findings = diagnose({.cache = *cache, .pool = pool, .run = &*recorded.run, .python = context.python()});
   }
   const bool is_found_by_default = context.is_default_root() && recorded.cache == context.root();
   tell_after_job(app::record_summary(recorded, findings, is_found_by_default ? fs::path() : recorded.cache));

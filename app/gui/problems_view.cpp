@@ -21,10 +21,17 @@ void ProblemsView::draw_problems() {
   if (!session_.cache()) return empty_state(app::no_cache_for_problems);
   std::optional<app::Link> link;
   panel("list", {0, 0}, 0, [&] {
+    const app::Analysis* analysis = session_.analysis() ? &*session_.analysis() : nullptr;
+    if (analysis && analysis->failures) {
+      title("In this run");
+      link = draw_page(*analysis->failures);
+      ImGui::Spacing();
+    }
     title("In this cache");
     action_buttons(session_, app::View::problems);
     ImGui::Spacing();
-    if (session_.doctor.problems) link = draw_page(*session_.doctor.problems);
+    if (!session_.doctor.problems) return;
+    if (const auto clicked = draw_page(*session_.doctor.problems)) link = clicked;
   });
   if (link) session_.follow(*link);
 }

@@ -2,8 +2,8 @@
 
 #include <ranges>
 
-#include "diagnose/recompiles.hpp"
 #include "findings/wording.hpp"
+#include "formats/guard.hpp"
 #include "report/cells.hpp"
 #include "runs/timeline.hpp"
 
@@ -83,9 +83,8 @@ Table slowest_table(std::string_view title, std::span<const TimeReport::Item> it
   return table;
 }
 
-Page time_page(const TimeReport& report, const Run* run) {
+Page time_page(const TimeReport& report, std::span<const Finding> findings) {
   Page page;
-  if (run) page.note(run->title());
   page.paragraph(time_headline(report));
   for (const Table& table :
        {phases_table(report), slowest_table("Function", report.functions, 10),
@@ -98,27 +97,10 @@ Page time_page(const TimeReport& report, const Run* run) {
     page.note(fmt::format("Beside the total, kernels were tuned for {} when they first ran.",
                           format_duration(report.counts.first_call_tuning)));
   }
-  for (const Finding& finding : report.findings) add_finding(page, finding);
-  if (!run) {
+  for (const Finding& finding : findings) add_finding(page, finding);
+  if (report.basis == TimeReport::Basis::cache) {
     page.gap();
     page.note("For all phases, hits and misses, record a run, or name its --trace:");
-    page.verbatim(how_to_record, Tone::accent);
-  }
-  return page;
-}
-
-Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings, size_t limit) {
-  Page page;
-  if (findings.empty() && run) {
-    page.paragraph({count_run(*run).compiles > 0
-                        ? Span("Nothing was compiled that the cache could have held.", Tone::good)
-                        : Span("The run's trace has no compile.")});
-  }
-  if (findings.empty() && !run) page.paragraph({"No graph in the cache is a near miss of another."});
-  add_findings(page, findings, cache, limit);
-  if (!run) {
-    page.gap();
-    page.note("The cache does not show guards, graph breaks, bypasses or the names of arguments. A recorded run does:");
     page.verbatim(how_to_record, Tone::accent);
   }
   return page;
@@ -160,30 +142,18 @@ Page compile_page(const Snapshot& cache, const TracedCompile& compile, const Pha
                   format_duration(compile.length())});
   const Entry* entry = entry_of(cache, compile);
   const CacheLookup* lookup = compile.graph_lookup();
+  const std::string failed_guard =
+      compile.failed_guards.empty() ? "" : FailedGuard::parse(compile.failed_guards[0]).text;
   page.table(fields(
       {{"Defined at", place_cell(compile.function())},
        {"Called at", place_cell(call_site(compile))},
        {"Graph", entry ? Span(entry->name + " " + entry->variant, Tone::accent, name_cell(*entry).link) : Span()},
-       {"Failed guard", {telling_guard(compile).text, Tone::warn}},
+       {"Failed guard", {failed_guard, Tone::warn}},
        {"Bypassed", lookup && lookup->outcome == CacheLookup::Outcome::bypass ? lookup->reason : ""},
        {"Graph break", compile.breaks.empty() ? "" : compile.breaks.front().reason},
-       {"Failure", {compile.failure.substr(0, 400), Tone::bad}}}));
+       {"Failure", {compile.failure ? compile.failure->headline().substr(0, 400) : "", Tone::bad}}}));
   page.gap();
   page.table(phases_table({.total = phases.total(), .phases = ranked_phases(phases)}));
-  return page;
-}
-
-Page gate_page(const Run& run, std::span<const GateCheck> checks) {
-  Page page;
-  page.note(run.title());
-  Table table{.columns = {{}, {}, {.fit = elastic}}};
-  for (const GateCheck& check : checks)
-    table.rows.push_back({check.findings.empty() ? Span("✓ pass", Tone::good) : Span("✗ fail", Tone::bad),
-                          {check.name, Tone::strong},
-                          check.detail});
-  page.table(std::move(table));
-  for (const Finding& finding : checks | std::views::transform(&GateCheck::findings) | std::views::join)
-    add_finding(page, finding);
   return page;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "sys/text.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache::app {

@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "findings/wording.hpp"
 #include "report/cells.hpp"
 #include "report/history_pages.hpp"
 #include "sys/shell_words.hpp"
@@ -143,7 +142,7 @@ Page record_summary(const Recorded& recorded, std::span<const Finding> findings,
   };
   if (recorded.run) {
     say(recording_headline(*recorded.run));
-    say({findings.empty() ? "Nothing to mend." : message_of(findings.front())});
+    say({verdict_of(&*recorded.run, findings)});
   }
   say(where_it_is_kept(recorded, cache_to_name));
   return page;

@@ -15,24 +15,6 @@ namespace {
 
 constexpr size_t max_answers = 5;
 
-// One for each cause, without the compiler's paths.
-std::vector<Finding> faults_of(const Snapshot& cache) {
-  std::map<std::string, std::pair<Finding, size_t>> by_cause;
-  for (const Entry& entry : cache.entries) {
-    if (!has_fault(entry)) continue;
-    Finding finding = entry.findings.front();
-
-    ++by_cause.try_emplace(finding.cause, finding, 0).first->second.second;
-  }
-  std::vector<Finding> faults;
-  for (auto& [finding, count] : by_cause | std::views::values) {
-    finding.count = count;
-    faults.push_back(std::move(finding));
-  }
-  complete_findings(faults, cache.root.path());
-  return faults;
-}
-
 std::optional<Finding> waste_of(const Snapshot& cache, uint64_t total_bytes) {
   const uint64_t bytes = plan_prune(cache, {.unused = true, .strip_ir = true, .min_age = Seconds(0)}, {}).freed_bytes();
   if (bytes < std::max<uint64_t>(1 << 20, total_bytes / 10)) return std::nullopt;
@@ -44,42 +26,47 @@ std::optional<Finding> waste_of(const Snapshot& cache, uint64_t total_bytes) {
   return waste;
 }
 
-std::vector<Finding> top_findings(const Snapshot& cache, const Stats& stats, std::vector<Finding> slow) {
-  std::ranges::stable_sort(slow, std::greater(), [](const Finding& finding) {
-    return std::tuple(!finding.log.empty(), finding.cause == "recompile-limit", finding.cause != "first-compile",
-                      finding.cost);
-  });
-  std::vector<Finding> findings = faults_of(cache);
-  // A trace names the function that failed, which the cache cannot.
-  std::erase_if(findings,
-                [&](const Finding& fault) { return std::ranges::contains(slow, fault.cause, &Finding::cause); });
-  findings.resize(std::min<size_t>(findings.size(), 2));
-  findings.append_range(slow);
-  if (const auto waste = waste_of(cache, stats.all.bytes)) findings.push_back(*waste);
-  return findings;
+std::string_view noun_of(const Entry& entry) {
+  if (is_kernel(entry.kind)) return "kernel";
+  return entry.kind == Kind::serving ? "directory" : name_of(entry.kind);
 }
 
-void add_answer(Page& page, const Snapshot& cache, Finding finding, bool has_run) {
-  const Entry* entry = cache.find(finding.entry);
-  const bool is_fault = entry && !finding.cost;
-  Line links{place_cell(finding.place)};
-  if (entry && has_run && finding.cost)
-    links.emplace_back("› its compile", Tone::accent, Link{Link::To::compile, entry->id});
-  if (entry)
-    links.emplace_back(fmt::format("› its {}", is_kernel(entry->kind)         ? "kernel"
-                                               : entry->kind == Kind::serving ? "directory"
-                                                                              : name_of(entry->kind)),
-                       Tone::accent, name_cell(*entry).link);
+void add_answer(Page& page, const Snapshot& cache, const Finding& finding, bool has_run) {
+  Line links;
+  if (const Entry* entry = cache.find(finding.entry)) {
+    if (has_run && finding.cost) links.emplace_back("› its compile", Tone::accent, Link{Link::To::compile, entry->id});
+    links.emplace_back(fmt::format("› its {}", noun_of(*entry)), Tone::accent, name_cell(*entry).link);
+  }
   if (finding.cause == "slow-autotuning")
     links.emplace_back("› the timing tables", Tone::accent, Link{Link::To::table});
-  if (is_fault) {
-    links.emplace_back("› the error and its remedy", Tone::accent, Link{Link::To::problems});
+  add_diagnosed(page, finding, links);
+}
+
+Page answers_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings) {
+  Page page;
+  bool follows_note = false;
+  for (const Finding& finding : findings) {
+    const bool is_note = finding.severity == Severity::note;
+    if (is_note && !follows_note) page.gap();
+    follows_note = is_note;
+    add_answer(page, cache, finding, run != nullptr);
   }
-  if (is_fault || finding.log.empty()) finding.evidence.clear();
-  finding.file.clear();
-  add_fault(page, finding);
-  if (!is_fault) add_remedy(page, finding);
-  if (std::ranges::any_of(links, [](const Span& link) { return !link.text.empty(); })) page.paragraph(std::move(links));
+  return page;
+}
+
+// What concerns the cache as a whole, and not the run.
+Page housekeeping_page(const Snapshot& cache, const Run* run, const Stats& stats) {
+  Page page;
+  const auto faults = static_cast<size_t>(std::ranges::count_if(cache.entries, has_fault));
+  if (run && faults > 0) {
+    page.gap();
+    page.paragraph(
+        {{fmt::format("In this cache, {} failed or damaged.", format_count(faults, "entry is", "entries are")),
+          Tone::dim},
+         {"› problems", Tone::accent, {Link::To::problems}}});
+  }
+  if (const auto waste = waste_of(cache, stats.all.bytes)) add_finding(page, *waste);
+  return page;
 }
 
 std::vector<SizeTile> size_tiles(const Snapshot& cache, const Stats& stats) {
@@ -109,7 +96,8 @@ std::vector<SizeTile> size_tiles(const Snapshot& cache, const Stats& stats) {
 
 }  // namespace
 
-Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor& monitor) : cache(std::move(snapshot)) {
+Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::string& python, const Monitor& monitor)
+    : cache(std::move(snapshot)) {
   KeyPartPool pool;
   try {
     run = load_run(*cache, choice, &pool, monitor);
@@ -124,25 +112,30 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor&
   sizes = size_tiles(*cache, stats);
 
   const TimeReport time = report_time(*cache, run.get());
-  std::vector<Finding> slow =
-      run ? explain_run(*cache, *run, pool, nullptr, monitor) : explain_cache(*cache, nullptr, monitor);
-  slow.append_range(time.findings);
-  const std::vector<Finding> findings = top_findings(*cache, stats, std::move(slow));
+  const std::vector<Finding> findings =
+      diagnose({.cache = *cache, .pool = pool, .run = run.get(), .python = python, .monitor = monitor});
+  const auto first = [&](size_t count) { return std::span(findings).first(std::min(count, findings.size())); };
+  const auto errors = static_cast<size_t>(std::ranges::count(findings, Severity::error, &Finding::severity));
+  all_answers = answers_page(*cache, run.get(), first(100));
+  if (run && errors > 0) failures = answers_page(*cache, run.get(), first(errors));
 
-  if (run) answers.paragraph({{run->title(), Tone::dim}, {"· " + format_age(run->started), Tone::dim}});
+  if (run) answers.paragraph(run_title(*run));
   answers.paragraph(time_headline(time));
   if (const LiveWork live = look_at_processes(cache->root); !live.empty()) {
     answers.gap();
     answers.append(live_page(*cache, live));
   }
-  for (const Finding& finding : findings | std::views::take(max_answers))
-    add_answer(answers, *cache, finding, run != nullptr);
-  for (const Finding& finding : findings | std::views::take(100))
-    add_answer(all_answers, *cache, finding, run != nullptr);
+  const auto is_note = [](const Finding& finding) { return finding.severity == Severity::note; };
+  if (std::ranges::all_of(findings, is_note) && !(run && run->is_running)) {
+    answers.gap();
+    answers.paragraph({verdict_of(run.get(), findings)});
+  }
+  answers.append(answers_page(*cache, run.get(), first(max_answers)));
   answers.gap();
-  if (findings.empty()) answers.paragraph({{"Nothing failed, and nothing was compiled twice.", Tone::good}});
   answers.note_rest(findings.size(), max_answers, ", which \"All findings\" (W) lists");
+  answers.append(housekeeping_page(*cache, run.get(), stats));
   if (!run) {
+    answers.gap();
     answers.note("A recorded run adds guards, graph breaks, every phase and the timeline:");
     answers.verbatim(how_to_record, Tone::accent);
   }

@@ -17,7 +17,7 @@ struct SizeTile {
 
 // All that the overview, the timeline and the autotune view show of a cache and a run. It never changes.
 struct Analysis {
-  Analysis(SnapshotPtr snapshot, const RunChoice& choice, const Monitor& monitor);
+  Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::string& python, const Monitor& monitor);
 
   SnapshotPtr cache;
   RunPtr run;  // May be null.
@@ -28,6 +28,7 @@ struct Analysis {
 
   Page answers;  // The headline, and the findings that matter most.
   Page all_answers;
+  std::optional<Page> failures;  // The run's errors.
   Page costs;
   Page size_table;
 };

@@ -205,8 +205,8 @@ void Session::adopt(SnapshotPtr cache, Stats stats) {
 
 void Session::analyse(std::string title) {
   tasks.start("analysis", std::move(title),
-              [this, cache = cache_, choice = run_choice_](const Monitor& monitor) -> Tasks::Finish {
-                return [this, analysis = std::make_shared<const Analysis>(cache, choice, monitor)] {
+              [this, cache = cache_, choice = run_choice_, program = python](const Monitor& monitor) -> Tasks::Finish {
+                return [this, analysis = std::make_shared<const Analysis>(cache, choice, program, monitor)] {
                   analysis_ = analysis;
                   timeline.show(analysis);
                   autotune.show(analysis);

@@ -59,6 +59,8 @@ std::unique_ptr<View> make_problems(app::Session& session) {
   return std::make_unique<PagesView>(session, [](app::Session& it) {
     std::vector<TitledPage> pages;
     if (it.doctor.explanation) pages.emplace_back("In the log", *it.doctor.explanation);
+    if (const auto failures = it.analysis() ? it.analysis()->failures : std::nullopt)
+      pages.emplace_back("In this run", *failures);
     pages.emplace_back("In this cache", it.doctor.problems.value_or(page_of(app::no_cache_for_problems)));
     return pages;
   });

@@ -11,6 +11,7 @@ import collections
 import contextlib
 import functools
 import json
+import linecache
 import logging
 import os
 import re
@@ -32,6 +33,7 @@ MAX_WARNING_TEXT = 16 << 10
 MAX_WARNINGS = 500
 MAX_WARNINGS_OF_ONE_LINE = 25
 MAX_EXCEPTIONS = 10
+MAX_CALLERS = 4
 
 
 def quietly() -> contextlib.suppress:
@@ -140,6 +142,11 @@ def as_printed(logger: logging.Logger | None, record: logging.LogRecord) -> str:
     return logging.Formatter().format(record)
 
 
+def described(frame: FrameType) -> dict[str, object]:
+    file, line = frame.f_code.co_filename, frame.f_lineno
+    return {"file": file, "line": line, "function": frame.f_code.co_name, "code": linecache.getline(file, line).strip()}
+
+
 class Journal:
     """Writes the records that docs/reference.md describes."""
 
@@ -193,6 +200,24 @@ class Journal:
         if cache and self.is_new("cache", cache):
             self.append(type="cache", folder=os.path.abspath(cache))
         self.process()
+
+    def entrance(self, metadata: Mapping[str, Any]) -> None:
+        """PyTorch's own stack of a compile leaves out its last callers, and so often the user's very line."""
+        frames = list(callers())
+        in_dynamo = [at for at, frame in enumerate(frames) if frame.f_code.co_filename.endswith("/convert_frame.py")]
+        outside = frames[in_dynamo[-1] + 1 :]
+        compiling = next(frames[at] for at in in_dynamo if frames[at].f_code.co_name == "_compile")
+        arguments = compiling.f_locals.get("locals") or {}
+        owner = arguments.get("self", arguments.get("fn"))
+        is_object = "self" in arguments or hasattr(type(owner), "forward")
+        self.append(
+            type="entrance",
+            compile=f"{metadata['frame_id']}/{metadata['frame_compile_id']}",
+            depth=len(outside),
+            callers=[described(frame) for frame in outside[:MAX_CALLERS]],
+            class_name=type(owner).__name__ if is_object else None,
+            instance=id(owner) if is_object else None,
+        )
 
     def warning(self, place: tuple[str, int], message: str, text: Callable[[], str]) -> None:
         if self.counts[place] >= MAX_WARNINGS_OF_ONE_LINE or not self.is_new("warning", hash(message)):
@@ -305,6 +330,9 @@ def watch_traces_and_warnings(journal: Journal, trace_folder: str) -> None:
             for handler in logger.handlers:
                 if hasattr(handler, "root_dir") and (stream := getattr(handler, "stream", None)):
                     journal.trace(stream)
+            metadata = getattr(record, "metadata", {})
+            if "dynamo_start" in metadata:
+                journal.entrance(metadata)
 
     @wrap(logging.Logger, "callHandlers")
     def log(emit: Callable[..., None], logger: logging.Logger, record: logging.LogRecord) -> None:

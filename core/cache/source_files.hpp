@@ -22,6 +22,8 @@ class SourceFiles {
   // The longest tail of a recorded path that exists under `root` wins; failing that, the recorded path itself.
   explicit SourceFiles(fs::path root = {}) : root_(std::move(root)) {}
 
+  [[nodiscard]] const fs::path& root() const { return root_; }
+
   // Null when the file is not on this machine.
   [[nodiscard]] std::shared_ptr<const SourceFile> find(const std::string& recorded_path) const;
 

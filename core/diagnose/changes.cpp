@@ -229,11 +229,12 @@ KeyedGraph keyed_graph(const Snapshot& cache, const Entry& graph, KeyPartPool& p
   return keyed;
 }
 
-std::vector<KeyedGraph> keyed_graphs(const Snapshot& cache, KeyPartPool& pool, const Monitor& monitor) {
+std::vector<KeyedGraph> keyed_graphs(const Snapshot& cache, KeyPartPool& pool, const Monitor& monitor,
+                                     const std::function<bool(const Entry&)>& is_wanted) {
   std::vector<KeyedGraph> graphs;
   for (const Entry& entry : cache.entries) {
-    if ((entry.kind == Kind::graph && entry.is_read) || entry.kind == Kind::serving)
-      graphs.push_back({.entry = &entry});
+    const bool has_key = (entry.kind == Kind::graph && entry.is_read) || entry.kind == Kind::serving;
+    if (has_key && (!is_wanted || is_wanted(entry))) graphs.push_back({.entry = &entry});
   }
   parallel_for(graphs.size(), cache.root.reader_threads(), monitor,
                [&](size_t i) { graphs[i] = keyed_graph(cache, *graphs[i].entry, pool); });

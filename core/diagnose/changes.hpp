@@ -18,6 +18,11 @@ struct Change {
   std::string subject;  // In words: "the dtype of input 0".
   std::string aspect;   // An input's field, or an option's name.
   size_t alike = 0;     // Further inputs that changed in the same way.
+
+  // Then it is the same for every graph.
+  [[nodiscard]] bool is_of_process() const {
+    return sort != Sort::input && sort != Sort::graph && sort != Sort::derived;
+  }
 };
 
 // A graph with the parts of its key, or a hash directory of vLLM's with its factors.
@@ -35,7 +40,8 @@ struct KeyedGraph {
 
 // Those graphs of a cache that list the parts of their keys, oldest first.
 [[nodiscard]] std::vector<KeyedGraph> keyed_graphs(const Snapshot& cache, KeyPartPool& pool,
-                                                   const Monitor& monitor = {});
+                                                   const Monitor& monitor = {},
+                                                   const std::function<bool(const Entry&)>& is_wanted = {});
 [[nodiscard]] KeyedGraph keyed_graph(const Snapshot& cache, const Entry& graph, KeyPartPool& pool);
 
 struct Neighbour {

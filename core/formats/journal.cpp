@@ -83,6 +83,19 @@ void read_process(const Json& record, std::vector<ProcessRecord>& processes) {
     processes.push_back(std::move(process));
 }
 
+EntranceRecord read_entrance(const Json& json) {
+  EntranceRecord entrance{.pid = int_member(json, "pid"),
+                          .compile_id = text_member(json, "compile"),
+                          .depth = static_cast<size_t>(std::max(int_member(json, "depth"), 0)),
+                          .class_name = text_member(json, "class_name"),
+                          .instance = integer_member(json, "instance")};
+  for (const Json& frame : member(json, "callers")) {
+    entrance.callers.push_back({text_member(frame, "file"), int_member(frame, "line"), text_member(frame, "function"),
+                                text_member(frame, "code")});
+  }
+  return entrance;
+}
+
 void read_record(const Json& record, Journal& journal) {
   const std::string type = text_member(record, "type");
   const int pid = int_member(record, "pid");
@@ -97,6 +110,8 @@ void read_record(const Json& record, Journal& journal) {
     read_process(record, journal.processes);
   } else if (type == "trace") {
     journal.traces.push_back({pid, text_member(record, "path")});
+  } else if (type == "entrance") {
+    journal.entrances.push_back(read_entrance(record));
   } else if (type == "cut") {
     journal.cut_traces.push_back(text_member(record, "path"));
   } else if (type == "cache") {

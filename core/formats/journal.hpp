@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/frame.hpp"
 #include "sys/text.hpp"
 #include "sys/units.hpp"
 
@@ -57,6 +58,16 @@ struct PrintedRecord {
   std::string text;
 };
 
+// How a process came to a compile.
+struct EntranceRecord {
+  int pid = 0;
+  std::string compile_id;
+  size_t depth = 0;                 // Of the stack outside Dynamo.
+  Stack callers;                    // The innermost few.
+  std::string class_name;           // These two of a method's object.
+  std::optional<int64_t> instance;  // Its address.
+};
+
 struct Journal {
   std::string action;
   Moment started;
@@ -69,6 +80,7 @@ struct Journal {
   Values variables;  // As in ProcessRecord, but at the job's start.
 
   std::vector<ProcessRecord> processes;
+  std::vector<EntranceRecord> entrances;
   std::vector<PrintedRecord> warnings;
   std::vector<PrintedRecord> exceptions;
   std::vector<CompileRecord> compiles;

@@ -26,10 +26,15 @@ using KeyParts = std::vector<std::shared_ptr<const KeyPart>>;
 class KeyPartPool {
  public:
   [[nodiscard]] KeyParts read(std::span<const std::string> lines);
+  // From the start of a JSON list of such lines. Only those that are new get decoded.
+  [[nodiscard]] KeyParts read_json(std::string_view list);
 
  private:
+  using Part = std::shared_ptr<const KeyPart>;
+  void add(KeyParts& parts, std::string_view line, const std::function<std::string(std::string_view)>& decode);
+
   std::mutex mutex_;
-  std::unordered_map<std::string, std::shared_ptr<const KeyPart>> known_;
+  std::unordered_map<std::string, Part> known_;  // By hash and name.
 };
 
 // The fields of "TensorMetadata(dtype=torch.float32, shape=torch.Size([64, 128]), ...)". Empty for any other text.

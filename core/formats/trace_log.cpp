@@ -39,9 +39,11 @@ std::optional<size_t> json_start(std::string_view line) {
 
 }  // namespace
 
-std::string_view LazyJson::raw(std::string_view name) const {
-  return leading_value(text_after(text_, std::string("\"").append(name).append("\": ")));
+std::string_view LazyJson::from(std::string_view name) const {
+  return text_after(text_, std::string("\"").append(name).append("\": "));
 }
+
+std::string_view LazyJson::raw(std::string_view name) const { return leading_value(from(name)); }
 
 Json LazyJson::operator[](std::string_view name) const {
   const std::string_view value = raw(name);
@@ -76,7 +78,10 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
   bool gathers = false;
   const auto record = [&] { return TraceRecord{text_between(head, "\"", "\""), LazyJson(head), payload, pid}; };
   const auto finish_record = [&] {
-    if (trim(head).ends_with('}')) take(record());
+    if (trim(head).ends_with('}'))
+      take(record());
+    else if (!head.empty())
+      take({.members = LazyJson(""), .pid = pid, .is_cut = true});
     payload.clear();
   };
   const auto take_line = [&](std::string_view line) {

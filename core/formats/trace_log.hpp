@@ -26,10 +26,10 @@ class LazyJson {
   [[nodiscard]] std::string text(std::string_view name) const;
   [[nodiscard]] std::optional<double> number(std::string_view name) const;
   [[nodiscard]] std::optional<int> integer(std::string_view name) const;
+  [[nodiscard]] std::string_view raw(std::string_view name) const;   // Its JSON text.
+  [[nodiscard]] std::string_view from(std::string_view name) const;  // That, and all that follows.
 
  private:
-  [[nodiscard]] std::string_view raw(std::string_view name) const;
-
   std::string_view text_;
 };
 
@@ -38,6 +38,7 @@ struct TraceRecord {
   LazyJson members;
   std::string_view payload;
   int pid = 0;
+  bool is_cut = false;  // Its line is not whole. It then has no event, members or payload.
 };
 
 // Reads a log of any size, which may be gzipped, dressed up by a launcher, or still being written. Fails when a file

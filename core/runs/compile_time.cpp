@@ -84,13 +84,6 @@ void time_by_traces(const Snapshot& cache, const Run& run, TimeReport& report) {
   report.basis = TimeReport::Basis::trace;
   report.phases = ranked_phases(all);
   report.functions = functions.slowest_first();
-
-  for (const auto& [phase, cause] : {std::pair(Phase::isa, "slow-isa-probes"),
-                                     {Phase::header, "slow-header"},
-                                     {Phase::autotuning, "slow-autotuning"}}) {
-    if (all[phase] < std::max(Seconds(1), all.total() / 10)) continue;
-    report.findings.push_back({.cause = cause, .severity = Severity::warning, .cost = all[phase]});
-  }
 }
 
 void time_by_cache(const Snapshot& cache, TimeReport& report) {
@@ -129,8 +122,7 @@ RunCounts count_run(const Run& run) {
   for (const auto [trace, compile] : run.compiles()) {
     ++counts.compiles;
     counts.recompiles += is_recompile(*compile) ? 1 : 0;
-    counts.failures += compile->has_failed() ? 1 : 0;
-    counts.first_call_tuning += compile->first_call_tuning;
+    if (compile->failure && !compile->failure->is_limit() && !compile->is_skipped()) ++counts.failures;
     std::array<Seconds, 2> saved{};
     for (const CacheLookup& lookup : compile->lookups) {
       LookupCounts& layer = lookup.layer == CacheLookup::Layer::graph ? counts.graph : counts.autograd;
@@ -139,6 +131,7 @@ RunCounts count_run(const Run& run) {
     }
     counts.saved += std::ranges::max(saved);  // The autograd layer's includes its graphs'.
   }
+  for (const Trace& trace : run.traces) counts.first_call_tuning += trace.first_call_tuning;
   if (run.journal) {
     counts.kernel_builds = std::ranges::count(run.journal->compiles, Phase::kernels, phase_of_call);
   }
@@ -158,15 +151,12 @@ TimeReport report_time(const Snapshot& cache, const Run* run) {
   report.total = total_compile_time(*run);
   report.counts = count_run(*run);
   report.kernels = slowest_kernels(cache, *run);
-  for (const RunGap& gap : run->gaps)
-    report.findings.push_back({.cause = "trace-unreadable", .arguments = {{"error", gap.detail}}});
   if (run->traces.empty() && run->journal) {
     report.basis = TimeReport::Basis::journal;
     report.phases = ranked_phases(PhaseMap(*run->journal).all());
   } else {
     time_by_traces(cache, *run, report);
   }
-  std::ranges::stable_sort(report.findings, std::greater(), &Finding::cost);
 
   return report;
 }

@@ -53,7 +53,6 @@ struct TimeReport {
   std::vector<Item> functions;  // Without start-up costs.
   std::vector<Item> kernels;
   std::vector<Process> processes;
-  std::vector<Finding> findings;
 };
 inline constexpr auto time_basis_names = std::to_array<std::string_view>({"trace", "journal", "cache"});
 

@@ -62,7 +62,7 @@ void add_open_logs(const Store& root, LiveLogs& live) {
 Phase current_phase(const Trace& trace, const TracedCompile& compile) {
   Phase phase = Phase::dynamo;
   for (const TraceSpan& span : trace.spans) {
-    const bool is_open = span.end >= compile.end && span.start >= compile.start && !span.is_on_worker;
+    const bool is_open = !span.has_ended && span.start >= compile.start && !span.is_on_worker;
     if (is_open) phase = std::max(phase, phase_of_span(span.name).value_or(phase));
   }
   return phase;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "runs/entrances.hpp"
 #include "runs/gaps.hpp"
 #include "runs/recordings.hpp"
 #include "sys/parallel.hpp"
@@ -126,6 +127,7 @@ Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs:
       run.gaps.push_back({RunGap::Sort::unreadable_trace, trace.error().what()});
   }
   std::ranges::stable_sort(run.traces, {}, first_moment);
+  if (run.journal) add_entrances(run.traces, *run.journal);
   if (run.journal) run.gaps.append_range(recording_gaps(*run.journal, run.traces, logs));
   const auto compiles = run.compiles();
   run.started =
@@ -223,14 +225,6 @@ const Entry* entry_of(const Snapshot& cache, const TracedCompile& compile) {
   const CacheLookup* lookup = compile.graph_lookup();
   if (const Entry* graph = lookup ? entry_with_key(cache, lookup->key) : nullptr) return graph;
   return compile.wrapper_keys.empty() ? nullptr : entry_with_key(cache, compile.wrapper_keys.back());
-}
-
-std::string compile_name(const TracedCompile& compile) {
-  if (compile.pass == TracedCompile::Pass::ahead_of_time) return "ahead-of-time build";
-  const Frame frame = compile.function();
-  const auto [function, resumed_after] = parse_function_name(frame.function);
-  return graph_name(function.empty() ? "graph " + compile.id : std::string(function), resumed_after,
-                    compile.pass == TracedCompile::Pass::backward);
 }
 
 }  // namespace kcache

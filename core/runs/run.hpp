@@ -3,7 +3,7 @@
 
 #include "cache/snapshot.hpp"
 #include "formats/journal.hpp"
-#include "formats/trace.hpp"
+#include "runs/compile_name.hpp"
 #include "runs/trace_files.hpp"
 
 namespace kcache {
@@ -104,8 +104,5 @@ struct RunSummary {
 // The graph of a compile, or else its wrapper. Null when the cache has neither.
 [[nodiscard]] const Entry* entry_of(const Snapshot& cache, const TracedCompile& compile);
 [[nodiscard]] const Entry* entry_with_key(const Snapshot& cache, std::string_view key);
-
-// "forward", "forward (after line 18)", "forward (backward)".
-[[nodiscard]] std::string compile_name(const TracedCompile& compile);
 
 }  // namespace kcache

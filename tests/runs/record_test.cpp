@@ -64,50 +64,6 @@ TEST_CASE("a recorded run hits where a plain one compiled, and the gate sees a c
   work.json({"check", "--run", runs.at(0)["id"]});
 }
 
-TEST_CASE("each fix for a recompile removes it in real PyTorch") {
-  if (!is_file(TorchWorkspace::python())) SKIP("PyTorch is not installed; ./dev test installs it");
-  const Workspace work;
-  const Strings job{TorchWorkspace::python(), source_folder() / "tests/support/recompiles.py"};
-  record_program(work, job);
-  work.json({"check", "--max-recompiles", "0"}, 1);
-
-  Values causes;
-  Json fixes;
-  for (const Json& finding : work.json({"why"})["findings"]) {
-    const std::string function(leading_identifier(text_member(finding, "message")));
-    causes[function] = finding["cause"];
-    fixes[function] = text_member(finding, "fix");
-  }
-  CHECK(causes == Values{{"longer", "shape-changed"},
-                         {"single", "size-zero-or-one"},
-                         {"retyped", "dtype-changed"},
-                         {"transposed", "layout-changed"},
-                         {"unsqueezed", "rank-changed"},
-                         {"tracked", "requires-grad-changed"},
-                         {"counted", "integer-changed"},
-                         {"scaled", "float-changed"},
-                         {"broken", "graph-break"},
-                         {"inside", "shape-changed-inside"},
-                         {"forward", "integer-changed"}});
-
-  record_program(work, job, {fixes.dump()});
-  CHECK(work.json({"why"})["findings"] == Json::array());
-  work.json({"check", "--max-recompiles", "0"});
-}
-
-TEST_CASE("the fix for a changed option or thread count brings the hit back") {
-  const TorchWorkspace work;
-  const auto [change, cause] =
-      GENERATE(std::pair("torch._inductor.config.epilogue_fusion = False", "option-changed"),
-               std::pair("torch.set_num_threads(torch.get_num_threads() + 3)", "setting-changed"),
-               std::pair("torch._inductor.config.fx_graph_cache = False", "cache-disabled"));
-  record_program(work, TorchWorkspace::job(), {change});
-  const Json finding = work.json({"why"})["findings"].at(0);
-  REQUIRE(finding["cause"] == cause);
-  record_program(work, TorchWorkspace::job(), {change, finding["fix"]});
-  CHECK(work.json({"time"})["fx_graph_cache"] == Json{{"hit", 1}, {"miss", 0}, {"bypass", 0}});
-}
-
 TEST_CASE("watch names a lock's holder, and the job that waits for it") {
   const TorchWorkspace work;
   CHECK(work.json({"watch"})["locks"].empty());

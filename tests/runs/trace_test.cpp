@@ -49,17 +49,6 @@ TEST_CASE("without a run, time gives a lower bound and says so") {
   CHECK_THAT(work.run({"time"}).out, ContainsSubstring("At least"));
 }
 
-TEST_CASE("why names the argument, the dimension and the line, in each PyTorch") {
-  const Workspace work(GENERATE("cpu-2.6", "cpu-2.8", "cpu-2.14"));
-  const Json findings = work.json({"why", "--trace", work / "trace"})["findings"];
-  const auto finding = std::ranges::find(findings, "shape-changed", [](const Json& it) { return it["cause"]; });
-  REQUIRE(finding != findings.end());
-  CHECK_THAT(text_member(*finding, "message"),
-             ContainsSubstring("`logits` dimension 0 went from 4 to 12 at steps.py:"));
-  CHECK((*finding)["fix"] == "torch._dynamo.mark_dynamic(logits, 0)");
-  CHECK((*finding)["seconds"] > 0);
-}
-
 TEST_CASE("why of a graph gives the root cause, and not what an inserted size shifted") {
   const Workspace work(GENERATE("cpu-2.8", "cpu-2.14"));
   const SnapshotPtr cache = work.scan();
@@ -119,7 +108,7 @@ TEST_CASE("ranks stand side by side, and one cause on all of them is one finding
   CHECK(work.json({"runs", "--trace", work / "ranks"})["runs"].size() == 2);
   const Json findings = work.json({"why", "--trace", work / "ranks"})["findings"];
   CHECK(each(findings, "cause") == each(work.json({"why", "--trace", work / "trace"})["findings"], "cause"));
-  CHECK_THAT(findings.dump(), ContainsSubstring("2 recompiles on 2 ranks"));
+  CHECK_THAT(findings.dump(), ContainsSubstring("2 recompiles") && ContainsSubstring("all 2 ranks"));
 }
 
 TEST_CASE("what is no trace is refused by name") {
@@ -168,6 +157,12 @@ TEST_CASE("a guard reads the same as old and new PyTorch spell it") {
   }
   CHECK(FailedGuard::parse("0/0: GLOBAL_STATE changed: grad_mode ").source == "grad_mode");
   CHECK(FailedGuard::parse("0/0: len(items) == 2  # for item in items:").sort == length);
+  CHECK(FailedGuard::parse("2/1: ___as_tensor(self.groups[0]['lr']).item() == 0.004  # (unknown)").sort == floating);
+  CHECK(FailedGuard::parse("0/0: self._modules['d'].training == True").sort == training);
+  CHECK(FailedGuard::parse("0/0: mask is None").sort == type);
+  CHECK(
+      FailedGuard::parse("0/0: tensor 'dict.__getitem__(a, b)' size mismatch at index 0. expected 4, actual 1").sort ==
+      size);
   CHECK(FailedGuard::parse("0/0: a guard of a later release").sort == other);
   CHECK(source_in_user_code("L['self']._modules['layers']._modules['0'].eps") == "self.layers[0].eps");
 }

@@ -1,0 +1,60 @@
+#include "diagnose/diagnose.hpp"
+
+#include "diagnose/complete.hpp"
+#include "diagnose/merge.hpp"
+#include "diagnose/passes.hpp"
+#include "diagnose/patches.hpp"
+
+namespace kcache {
+namespace {
+
+using DiagnosisPass = Leads (*)(const Survey&);
+
+constexpr auto run_passes = std::to_array<DiagnosisPass>({
+    find_ending,
+    find_gaps,
+    find_failures,
+    find_logged_causes,
+    find_cache_faults,
+    find_rank_differences,
+    find_recompiles,
+    find_graph_breaks,
+    find_lost_cuda_graphs,
+    find_misses,
+    find_rebuilt_kernels,
+    find_repetition,
+    find_slow_phases,
+});
+constexpr auto cache_passes = std::to_array<DiagnosisPass>({find_logged_causes, find_cache_faults, find_variants});
+constexpr auto time_passes = std::to_array<DiagnosisPass>({find_gaps, find_slow_phases});
+
+std::vector<Finding> diagnose_with(const Evidence& evidence, std::span<const DiagnosisPass> passes) {
+  const Survey survey(evidence);
+  Leads leads;
+  for (const DiagnosisPass pass : passes) {
+    evidence.monitor.throw_if_stopped();
+    leads.append_range(pass(survey) | std::views::as_rvalue);
+  }
+  leads = merge_leads(std::move(leads), survey);
+  rank_leads(leads);
+  work_out_fixes(leads, survey);
+
+  std::vector<Finding> findings;
+  for (Lead& lead : leads) findings.push_back(std::move(lead.finding));
+  complete_findings(findings, evidence.cache_to_name());
+  return findings;
+}
+
+}  // namespace
+
+std::vector<Finding> diagnose(const Evidence& evidence) {
+  if (evidence.run) return diagnose_with(evidence, run_passes);
+  return diagnose_with(evidence, cache_passes);
+}
+
+std::vector<Finding> diagnose_time(const Evidence& evidence) {
+  if (!evidence.run) return {};
+  return diagnose_with(evidence, time_passes);
+}
+
+}  // namespace kcache

@@ -1,0 +1,180 @@
+// Jobs that real PyTorch runs under `record`, and the patches that `why` gives for them.
+#include "support/diagnosis.hpp"
+
+namespace kcache::test {
+namespace {
+
+struct Trouble {
+  std::string function;
+  std::string cause;
+  std::string line;       // Part of the finding's.
+  std::string patch_has;  // Empty where no fix can be pasted without harm.
+};
+
+const std::vector<Trouble>& troubles() {
+  static const std::vector<Trouble> all{
+      {"longer", "shape-changed", "fast_longer(", "maybe_mark_dynamic(sample[\"tokens\"], 1)"},
+      {"Net.forward", "shape-changed", "net(**batch)", "maybe_mark_dynamic(batch[\"pixels\"], 0)"},
+      {"warmed", "shape-changed", "rand(11, 2)", "features = torch.rand(10, 2)"},
+      {"unrolled", "size-specialised", "range(rows.size(0))", ""},
+      {"single", "size-zero-or-one", "single(torch", ""},
+      {"ranged", "size-out-of-range", "ranged(items)", ""},
+      {"retyped", "dtype-changed", "fast(value)", ""},
+      {"transposed", "layout-changed", "fast_transposed(", "matrix.contiguous()"},
+      {"overwritten", "layout-changed", "fast(value)", ""},
+      {"unsqueezed", "rank-changed", "fast(value)", ""},
+      {"tracked", "requires-grad-changed", "fast(value)", ""},
+      {"optional", "input-changed", "fast(value)", ""},
+      {"listed", "length-changed", "fast(value)", ""},
+      {"called", "object-changed", "fast(value)", ""},
+      {"named", "guard-failed", "fast(value)", ""},
+      {"counted", "integer-changed", "counted(ones", "L['step']"},
+      {"Clock.forward", "integer-changed", "fast_clock(", "L['self'].ticks"},
+      {"scaled", "float-changed", "scaled(ones", "torch.tensor(fraction, dtype=torch.float64)"},
+      {"Adam.step", "float-changed", "lr=0.01", "lr=torch.tensor(0.01, dtype=torch.float64)"},
+      {"Stage.forward", "instance-changed", "compile(stage", ""},
+      {"Sequential.forward", "global-state-changed", "regularised.eval()", ""},
+      {"branches", "graph-break", "if x.sum() > 0", ""},
+      {"loops", "graph-break", "if x.sum() > 100", ""},
+      {"reads", "graph-break", ".item()", "capture_scalar_outputs = True"},
+      {"selects", "graph-break", ".nonzero()", "capture_dynamic_output_shape_ops = True"},
+      {"prints", "graph-break", "print(", "reorderable_logging_functions.add(print)"},
+      {"logs", "graph-break", "log.debug(", "logging.Logger.debug"},
+      {"copies", "graph-break", "deepcopy", ""},
+      {"waits", "graph-break", "time.sleep", ""},
+      {"tracks", "graph-break", "requires_grad_()", ""},
+  };
+  return all;
+}
+
+Json why_of_project(const Workspace& work) {
+  return work.json({"why", "--source-root", work / "project", "--python", TorchWorkspace::python()})["findings"];
+}
+
+ProcessResult record_python(const Workspace& work, const Strings& arguments) {
+  Strings command{"record", "--", TorchWorkspace::python()};
+  command.append_range(arguments);
+  return work.run(command);
+}
+
+std::string patch_of(const Json& finding) {
+  for (const Json& fix : finding["fixes"]) {
+    if (fix["patch"].is_string()) return fix["patch"];
+  }
+  return "";
+}
+
+}  // namespace
+
+TEST_CASE("each trouble of a job is one finding at its line, and each patch cures it with the same results") {
+  const Workspace work;
+  const fs::path job = job_in_project(work, "troubles.py");
+  const ProcessResult before = record_python(work, {job});
+  INFO(before.err);
+  REQUIRE(before.ok());
+
+  const Json findings = why_of_project(work);
+  std::set<std::string> remedies_of_breaks;
+  for (const Trouble& trouble : troubles()) {
+    const Json finding = finding_about(findings, trouble.function);
+    CAPTURE(finding);
+    CHECK(finding["cause"] == trouble.cause);
+    CHECK_THAT(line_of(finding, job), ContainsSubstring(trouble.line));
+    CHECK_THAT(patch_of(finding), ContainsSubstring(trouble.patch_has));
+    CHECK(finding["fix"].is_null() == trouble.patch_has.empty());
+    CHECK_FALSE(text_member(finding, "message").contains('{'));
+    if (trouble.cause == "graph-break") remedies_of_breaks.insert(finding["remedy"]);
+  }
+  CHECK(remedies_of_breaks.size() == 8);  // Both branches have the same.
+  CHECK(finding_about(findings, "Sequential.forward")["severity"] == "note");
+  CHECK(finding_about(findings, "retyped")["fixes"].at(0)["changes_results"] == true);
+  CHECK_THAT(text_member(finding_about(findings, "loops"), "message"), ContainsSubstring("runs uncompiled"));
+
+  // Running uncompiled outweighs any compile time, and the limit belongs to the story of its cause.
+  const Json& limit = findings.at(0);
+  CHECK(limit["cause"] == "instance-changed");
+  CHECK(limit["count"] == 7);
+  CHECK_THAT(text_member(limit, "message"), ContainsSubstring("Layer.forward") && ContainsSubstring("limit of 8"));
+  CHECK(findings.size() == troubles().size() + 2);  // That, and the optimizer's own graph break.
+
+  // Each patch is made for the source as the one before has left it.
+  apply_patch(work, patch_of(limit));
+  for (const Trouble& trouble : troubles()) {
+    if (!trouble.patch_has.empty()) apply_patch(work, patch_of(finding_about(why_of_project(work), trouble.function)));
+  }
+  const ProcessResult after = record_python(work, {job});
+  INFO(after.err);
+  CHECK(after.out == before.out);
+  const Json left = why_of_project(work);
+  const auto is_left = [&](const std::string& function) {
+    return std::ranges::any_of(each(left, "message"),
+                               [&](const auto& text) { return text.starts_with(function + ":"); });
+  };
+  for (const Trouble& trouble : troubles()) {
+    CAPTURE(trouble.function);
+    if (!trouble.patch_has.empty()) CHECK_FALSE(is_left(trouble.function));
+  }
+  CHECK_FALSE(left.dump().contains("hit its limit"));
+}
+
+TEST_CASE("a killed job is told first, with its function and phase, and then what it had suppressed") {
+  const Workspace work;
+  const fs::path job = job_in_project(work, "endings.py");
+  CHECK_THAT(record_python(work, {job, "killed"}).err, ContainsSubstring("kcache: The job was ended by SIGKILL"));
+  const Json findings = why_of_project(work);
+  REQUIRE(findings.size() == 2);
+  CHECK(findings[0]["cause"] == "job-killed");
+  CHECK_THAT(text_member(findings[0], "message"), ContainsSubstring("compiling decode, in the phase"));
+  CHECK_THAT(line_of(findings[0], job), ContainsSubstring("killing_backend"));
+  CHECK_THAT(text_member(findings[1], "message"),
+             ContainsSubstring("no kernel for this graph") && ContainsSubstring("outer_part ran uncompiled"));
+  CHECK(findings[1]["count"] == 2);
+  CHECK(work.json({"check", "--max-recompiles", "9"}, 1)["findings"][0]["cause"] == "job-killed");
+}
+
+TEST_CASE("the exception that ended a job is its one error, at the model's line") {
+  const auto [ending, cause, says, line] =
+      GENERATE(std::tuple("fullgraph", "data-dependent", "Router.forward", "if x.sum() > 0:"),
+               std::tuple("export", "shape-constraint", "`batch`", "rows = x.reshape(4, 2, 3)"),
+               std::tuple("typo", "job-failed", "KeyError: 'loss'", "print({}[\"loss\"])"));
+  const Workspace work;
+  const fs::path job = job_in_project(work, "endings.py");
+  CHECK(record_python(work, {job, ending}).code == 1);
+  const Json findings = why_of_project(work);
+  CAPTURE(findings);
+  REQUIRE(findings.size() == 1);
+  CHECK(findings[0]["cause"] == cause);
+  CHECK(findings[0]["severity"] == "error");
+  CHECK_THAT(text_member(findings[0], "message"), ContainsSubstring(says));
+  CHECK(line_of(findings[0], job) == line);
+}
+
+TEST_CASE("the fix for a changed option or thread count brings the hit back") {
+  const TorchWorkspace work;
+  const auto [change, cause] =
+      GENERATE(std::pair("torch._inductor.config.epilogue_fusion = False", "option-changed"),
+               std::pair("torch.set_num_threads(torch.get_num_threads() + 3)", "setting-changed"),
+               std::pair("torch._inductor.config.fx_graph_cache = False", "cache-disabled"));
+  const std::string job = TorchWorkspace::job().back();
+  REQUIRE(record_python(work, {job, change}).ok());
+  const Json finding = finding_of_cause(work.json({"why"})["findings"], cause);
+  REQUIRE(record_python(work, {job, change, finding["fix"]}).ok());
+  CHECK(work.json({"time"})["fx_graph_cache"] == Json{{"hit", 1}, {"miss", 0}, {"bypass", 0}});
+  CHECK_THAT(work.run({"why"}).out, ContainsSubstring("Everything hit."));
+}
+
+TEST_CASE("a graph that an earlier run used is lost, whatever else is near it") {
+  const TorchWorkspace work;
+  const std::string job = TorchWorkspace::job().back();
+  const Entry graph = work.entry(Kind::graph);
+  REQUIRE(record_python(work, {job}).ok());
+  REQUIRE(record_python(work, {job, "torch._inductor.config.epilogue_fusion = False"}).ok());
+  for (const File& file : graph.files) fs::remove(work.root() / file.path);
+  fs::remove_all(work.root() / "aotautograd");
+  REQUIRE(record_python(work, {job}).ok());
+  const Json findings = work.json({"why"})["findings"];
+  CHECK(each(findings, "cause").contains("entry-lost"));
+  CHECK_FALSE(findings.dump().contains("epilogue_fusion"));
+}
+
+}  // namespace kcache::test
