@@ -23,6 +23,11 @@ fs::path cache_that_has(const fs::path& file) {
 
 }  // namespace
 
+std::optional<int> generated_line_of(const Finding& finding) {
+  const Frame* generated = generated_frame_of(finding);
+  return generated ? std::optional(generated->line) : std::nullopt;
+}
+
 void place_generated_code(std::span<Finding> findings, const Snapshot& cache) {
   for (Finding& finding : findings) {
     const Frame* generated = generated_frame_of(finding);

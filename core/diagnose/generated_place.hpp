@@ -7,6 +7,8 @@
 
 namespace kcache {
 
+[[nodiscard]] std::optional<int> generated_line_of(const Finding& finding);
+
 void place_generated_code(std::span<Finding> findings, const Snapshot& cache);
 
 // Scans a cache only for a finding that needs it: `cache` if that is not empty, or else the one that has the file on

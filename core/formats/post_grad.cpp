@@ -77,6 +77,16 @@ PostGradGraph::PostGradGraph(std::string_view text, std::string_view wrapper) {
   }
 }
 
+std::vector<Frame> PostGradGraph::indexing_lines() const {
+  std::vector<Frame> frames;
+  for (const Node& node : nodes_) {
+    const bool takes_indices = is_one_of(node.operation, {"embedding", "gather", "take"}) ||
+                               node.operation.starts_with("index") || node.operation.starts_with("scatter");
+    if (takes_indices && node.line) frames.push_back(lines_[*node.line]);
+  }
+  return frames;
+}
+
 void PostGradGraph::add_node(std::string_view statement, std::optional<size_t> line) {
   std::string_view call = text_after(statement, " = ");
   call = call.substr(0, call.find(';'));

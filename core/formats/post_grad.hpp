@@ -29,6 +29,9 @@ class PostGradGraph {
   enum class Calls : uint8_t { left_out, included };
   [[nodiscard]] std::vector<Frame> lines_of(std::span<const std::string> node_names, Calls calls) const;
 
+  // Those that look up or store by a tensor of indices, which a kernel checks.
+  [[nodiscard]] std::vector<Frame> indexing_lines() const;
+
   // Whether all that a line computes is called by the wrapper itself.
   [[nodiscard]] bool is_only_calls(const Frame& line) const;
 

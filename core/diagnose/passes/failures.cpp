@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "diagnose/explain.hpp"
+#include "diagnose/generated_place.hpp"
 #include "diagnose/passes.hpp"
 #include "findings/catalogue.hpp"
 #include "formats/logged_stack.hpp"
@@ -49,6 +50,7 @@ Lead lead_of_failure(const SurveyedCompile& compile, const CompileFailure& failu
   const LoggedFinding* printed = is_fatal ? survey.fatal_error : nullptr;
   Lead lead{.finding = cause_of(failure, printed), .comes_first = is_fatal};
   Finding& finding = lead.finding;
+  place_generated_code({&finding, 1}, survey.evidence.cache);
   finding.place = place_of_failure(finding, compile.traced, failure, printed);
   for (const Frame& frame : model_frames(compile.traced.stack)) {
     const auto is_same = [&](const Frame& known) {

@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "diagnose/generated_place.hpp"
 #include "diagnose/passes.hpp"
 #include "formats/logged_stack.hpp"
+#include "formats/post_grad.hpp"
+#include "mapping/source_map.hpp"
 
 namespace kcache {
 namespace {
@@ -36,6 +39,41 @@ void point_at_fixed_size(Finding& finding, const Run& run) {
   finding.stack = model_frames(specialisation->stack);
 }
 
+std::vector<Frame> indexing_lines_of(const Snapshot& cache, const Run& run) {
+  std::vector<Frame> lines;
+  for (const EntryIndex index : touched_entries(cache, run)) {
+    const Entry& entry = cache[index];
+    if (entry.kind != Kind::graph || entry.files.empty()) continue;
+    if (const auto graph = cache.read_graph(entry.files.front()))
+      lines.append_range(PostGradGraph(graph->post_grad_graph()).indexing_lines());
+  }
+  return lines;
+}
+
+// A kernel fuses many lines, of which few take indices. And a GPU may not say which kernel it was.
+void point_at_failed_index(Finding& finding, const Snapshot& cache, const Run& run) {
+  std::vector<Frame> lines = indexing_lines_of(cache, run);
+  const Entry* entry = cache.find(finding.entry);
+  const Provenance kernel = entry ? where(cache, *entry, generated_line_of(finding)) : Provenance();
+  const auto is_elsewhere = [&](const Frame& line) {
+    const auto is_it = [&](const FusedLine& fused) { return fused.frame.same_place(line); };
+    return !kernel.lines.empty() && std::ranges::none_of(kernel.lines, is_it);
+  };
+  std::erase_if(lines, is_elsewhere);
+  const auto is_first = [&](const Frame& line) { return line.same_place(lines.front()); };
+  if (lines.empty() || !std::ranges::all_of(lines, is_first)) return;
+  if (finding.stack.empty() || !finding.stack.front().same_place(lines.front()))
+    finding.stack.insert(finding.stack.begin(), lines.front());
+  finding.place = place_in(finding.stack);
+}
+
+void point_at_model(Finding& finding, const Evidence& evidence) {
+  place_generated_code({&finding, 1}, evidence.cache);
+  if (!evidence.run) return;
+  if (finding.cause == "shape-constraint") point_at_fixed_size(finding, *evidence.run);
+  if (finding.cause == "kernel-assert") point_at_failed_index(finding, evidence.cache, *evidence.run);
+}
+
 }  // namespace
 
 Leads find_logged_causes(const Survey& survey) {
@@ -47,8 +85,7 @@ Leads find_logged_causes(const Survey& survey) {
 
     Lead lead{.finding = logged.finding, .comes_first = is_fatal, .is_only_logged = true};
     if (logged.rank) lead.finding.ranks = {*logged.rank};
-    if (lead.finding.cause == "shape-constraint" && survey.evidence.run)
-      point_at_fixed_size(lead.finding, *survey.evidence.run);
+    point_at_model(lead.finding, survey.evidence);
     leads.push_back(std::move(lead));
   }
   return leads;
