@@ -64,10 +64,7 @@ class TellingLines {
 }  // namespace
 
 void LogSieve::take(std::string_view line) {
-  if (may_have_escapes(line))
-    text_ += without_escapes(line);
-  else
-    text_ += line;
+  text_ += line;
   ends_.push_back(static_cast<uint32_t>(text_.size()));
   if (text_.size() < max_waiting_bytes && ends_.size() < max_waiting_lines) return;
   is_long_ = true;
@@ -97,9 +94,12 @@ std::string_view LogSieve::line(size_t index) const {
 
 std::vector<size_t> LogSieve::telling_lines() const {
   const TellingLines& telling = TellingLines::get();
+  const bool is_all_plain = !may_have_escapes(text_);
   std::vector<size_t> found;
   for (size_t index = 0; index < ends_.size(); ++index) {
-    if (telling.contain(line(index))) found.push_back(index);
+    const std::string_view text = line(index);
+    const bool is_plain = is_all_plain || !may_have_escapes(text);
+    if (is_plain ? telling.contain(text) : telling.contain(without_escapes(text))) found.push_back(index);
   }
   return found;
 }

@@ -30,17 +30,23 @@ void LineSplitter::decode(std::string_view block) {
   split(std::string_view(text).substr(0, text.size() - output_left));
 }
 
-void LineSplitter::split(std::string_view rest) {
-  for (size_t feed = rest.find('\n'); !rest.empty();) {
-    const size_t end = std::min(feed, rest.substr(0, feed).find('\r'));
-    std::string_view text = rest.substr(0, std::min(end, max_bytes_ - line_.size()));
+void LineSplitter::split(std::string_view block) {
+  // Each is searched for again only once it has been passed, since most texts have just one of them.
+  size_t feed = block.find('\n');
+  size_t carriage = block.find('\r');
+  for (size_t begin = 0; begin < block.size();) {
+    const size_t end = std::min(feed, carriage);
+    std::string_view text = block.substr(begin, std::min(end - begin, max_bytes_ - line_.size()));
     // Only a line that spans blocks is copied.
     if (!line_.empty() || end == std::string_view::npos) text = line_ += text;
     if (end == std::string_view::npos) break;
     if (!text.empty()) take_(text);
     line_.clear();
-    rest.remove_prefix(end + 1);
-    if (feed != std::string_view::npos) feed = end == feed ? rest.find('\n') : feed - end - 1;
+    begin = end + 1;
+    if (end == feed)
+      feed = block.find('\n', begin);
+    else
+      carriage = block.find('\r', begin);
   }
 }
 

@@ -24,7 +24,7 @@ class LineSplitter {
   [[nodiscard]] static bool is_utf16(std::string_view start);
 
  private:
-  void split(std::string_view text);
+  void split(std::string_view block);
   void decode(std::string_view block);
 
   TakeLine take_;

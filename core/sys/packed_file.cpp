@@ -105,6 +105,8 @@ class Unpacker {
       visit(PackedMember(header_of(entry, is_archive), [this] { return next_block(); }));
       if (!is_archive) return;
     }
+    const bool is_empty = archive_format(handle_.get()) == ARCHIVE_FORMAT_EMPTY && !has_zeros_;
+    if (is_empty) visit(PackedMember({.mode = S_IFREG}, [] { return std::string_view(); }));
     // The checksum of a gzip lies beyond a tar's last member.
     if (!file_ || !file_->is_gzipped()) return;
     for (std::string_view rest = source_(); !rest.empty(); rest = source_()) expansion_.add(rest.size());
@@ -171,6 +173,7 @@ class Unpacker {
     std::string_view bytes = source_();
     while (!has_begun_ && !bytes.empty()) {
       if (file_ && file_->is_gzipped() && bytes.front() == '\0') expansion_.add(bytes.size());
+      has_zeros_ = has_zeros_ || bytes.front() == '\0';
       bytes.remove_prefix(std::min(bytes.find_first_not_of('\0'), bytes.size()));
       has_begun_ = !bytes.empty();
       if (!has_begun_) bytes = source_();
@@ -184,6 +187,7 @@ class Unpacker {
   Expansion& expansion_;
   std::optional<Error> source_error_;
   bool has_begun_ = false;
+  bool has_zeros_ = false;
   uint64_t member_bytes_ = 0;
   uint64_t unstated_after_ = 0;  // What a member has beyond the size that it states is counted as it comes.
   std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};

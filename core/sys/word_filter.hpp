@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <set>
-#include <unordered_map>
 
 #include "sys/text.hpp"
 
@@ -26,11 +25,12 @@ class WordFilter {
     size_t offset;  // Of the four bytes in it.
   };
 
-  [[nodiscard]] bool has_word_around(std::string_view text, size_t at) const;
+  [[nodiscard]] static bool has_word_around(std::string_view text, size_t at,
+                                            const std::vector<Occurrence>& candidates);
 
   std::set<std::string> words_;
-  std::vector<uint8_t> is_hash_used_;
-  std::unordered_multimap<uint32_t, Occurrence> occurrences_;
+  std::vector<uint16_t> bucket_of_hash_;  // 0 for a hash that no word has.
+  std::vector<std::vector<Occurrence>> buckets_{1};
 };
 
 }  // namespace kcache

@@ -64,9 +64,12 @@ TEST_CASE("a log is read in UTF-16, in JSON and in a notebook") {
     CHECK(first_finding(work, write_text(work / "job.log", text)) == "c-compiler-missing in /w/modèle.py");
   }
 
+  CHECK(first_finding(work, write_text(work / "job.log", "")) == "none");
+
   const auto refusal = [&](std::string_view text) {
     return work.on(work.root()).error({"explain", write_text(work / "job.log", text)});
   };
+  CHECK_THAT(refusal(std::string(100, '\0')), ContainsSubstring("holds no text"));
   CHECK_THAT(refusal(utf16.substr(2)), ContainsSubstring("byte-order mark"));
   CHECK_THAT(refusal(utf16 + std::string("\0\xd8\0\xd8", 4)), ContainsSubstring("not valid"));
   CHECK_THAT(refusal(notebook.dump(1).substr(0, 300)), ContainsSubstring("notebook that is cut short"));
