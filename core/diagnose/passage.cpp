@@ -38,6 +38,13 @@ std::span<const LogLine> Passage::lines(LineRange range) const {
 
 bool Passage::has(size_t line, Signs::Pattern pattern) const { return std::ranges::contains(patterns_[line], pattern); }
 
+bool Passage::may_show_any(size_t line) const {
+  const auto is_telling = [](Signs::Pattern pattern) { return Signs::get().is_line_of_sign(pattern); };
+  const Traceback* traceback = traceback_at(line);
+  return std::ranges::any_of(patterns_[line], is_telling) ||
+         (traceback && traceback->chain[traceback->root].line == line);
+}
+
 bool Passage::shows(const Signs::Rule& rule, size_t line) const {
   if (rule.line != Signs::none && (!has(line, rule.line) || role(line) == LineRole::source)) return false;
   if (rule.sign->is_raised) {

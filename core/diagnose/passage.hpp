@@ -20,6 +20,7 @@ class Passage {
 
   // Whether the line is the rule's, and what surrounds it meets the rule's conditions.
   [[nodiscard]] bool shows(const Signs::Rule& rule, size_t line) const;
+  [[nodiscard]] bool may_show_any(size_t line) const;  // A quick test before that.
   [[nodiscard]] bool has(size_t line, Signs::Pattern pattern) const;
 
   // These are null where there is none.

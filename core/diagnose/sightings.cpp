@@ -40,6 +40,7 @@ class SightingFinder {
   void take(size_t line) {
     if (line >= harmless_end_ && passage_.has(line, Signs::get().harmless()))
       harmless_end_ = passage_.message_at(line).end;
+    if (!passage_.may_show_any(line)) return;
     for (const Signs::Rule& rule : Signs::get().rules()) {
       if (!passage_.shows(rule, line) || is_path_short(rule, passage_[line].whole)) continue;
       const bool is_error = rule.cause->severity == Severity::error || is_raised_at(line);

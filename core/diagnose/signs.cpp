@@ -20,6 +20,7 @@ Signs::Signs() {
     for (const Sign& sign : cause.signs) {
       rules_.push_back({&cause, &sign, add(sign.line), add(sign.close), add(sign.near), add(sign.within),
                         add(sign.anywhere), add(sign.unless)});
+      lines_.insert(rules_.back().line);
     }
   }
   harmless_ = add(join(catalogue().harmless, "|"));

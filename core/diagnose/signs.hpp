@@ -4,6 +4,7 @@
 #include <re2/set.h>
 
 #include <mutex>
+#include <set>
 
 #include "findings/catalogue.hpp"
 
@@ -31,6 +32,7 @@ class Signs {
   [[nodiscard]] Values groups(const std::string& pattern, std::string_view line) const;
 
   [[nodiscard]] const std::vector<Rule>& rules() const { return rules_; }
+  [[nodiscard]] bool is_line_of_sign(Pattern pattern) const { return lines_.contains(pattern); }
   [[nodiscard]] Pattern harmless() const { return harmless_; }
 
   [[nodiscard]] static RE2::Options options();
@@ -43,6 +45,7 @@ class Signs {
   RE2::Set set_{options(), RE2::UNANCHORED};
   std::map<std::string, Pattern> numbers_;
   std::vector<Rule> rules_;
+  std::set<Pattern> lines_;
   Pattern harmless_ = none;
 
   mutable std::mutex mutex_;

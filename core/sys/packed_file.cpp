@@ -13,7 +13,7 @@
 namespace kcache {
 namespace {
 
-constexpr size_t packed_block_bytes = 256 << 10;
+constexpr size_t packed_block_bytes = 64 << 10;
 
 std::string reason_of(archive* handle) {
   const char* reason = archive_error_string(handle);

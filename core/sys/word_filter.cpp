@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t gram_bytes = 4;
 constexpr size_t gram_stride = WordFilter::min_word_bytes - gram_bytes + 1;
+constexpr size_t max_word_bytes = 12;  // Many words differ only beyond.
 constexpr unsigned gram_hash_bits = 16;
 
 // Setting this bit makes capitals small. It also confuses some punctuation, which only lets more through.
@@ -26,7 +27,8 @@ uint32_t gram_hash(uint32_t gram) { return (gram * 0x9E3779B1U) >> (32 - gram_ha
 
 WordFilter::WordFilter() : bucket_of_hash_(size_t{1} << gram_hash_bits) {}
 
-void WordFilter::add(const std::string& word) {
+void WordFilter::add(const std::string& whole_word) {
+  const std::string word = whole_word.substr(0, max_word_bytes);
   if (word.size() < min_word_bytes) throw std::logic_error("a word is too short to filter by: " + word);
   if (!words_.insert(word).second) return;
   for (size_t offset = 0; offset < gram_stride; ++offset) {
@@ -35,7 +37,7 @@ void WordFilter::add(const std::string& word) {
       bucket = static_cast<uint16_t>(buckets_.size());
       buckets_.emplace_back();
     }
-    buckets_[bucket].push_back({word, offset});
+    buckets_[bucket].push_back({word, offset, word.back()});
   }
 }
 
@@ -50,11 +52,10 @@ bool WordFilter::matches(std::string_view text) const {
 bool WordFilter::has_word_around(std::string_view text, size_t at, const std::vector<Occurrence>& candidates) {
   const auto is_alike = [](char a, char b) { return (a | small_letter_bit) == (b | small_letter_bit); };
   return std::ranges::any_of(candidates, [&](const Occurrence& candidate) {
-    const auto& [word, offset] = candidate;
+    const auto& [word, offset, last] = candidate;
     if (offset > at || at - offset + word.size() > text.size()) return false;
-    // Most candidates share their start with the text, so the end tells sooner.
     const std::string_view piece = text.substr(at - offset, word.size());
-    return is_alike(piece.back(), word.back()) && std::ranges::equal(piece, word, is_alike);
+    return is_alike(piece.back(), last) && std::ranges::equal(piece, word, is_alike);
   });
 }
 

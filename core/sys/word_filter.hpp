@@ -7,8 +7,8 @@
 
 namespace kcache {
 
-// Tells whether a text has any of a thousand words, in either case, about ten times as fast as an automaton could. It
-// looks up four bytes at every third place: a word of six bytes or more cannot slip between two of those.
+// Tells whether a text may have any of a thousand words, in either case, about ten times as fast as an automaton could.
+// It looks up four bytes at every third place: a word of six bytes or more cannot slip between two of those.
 class WordFilter {
  public:
   static constexpr size_t min_word_bytes = 6;
@@ -23,6 +23,7 @@ class WordFilter {
   struct Occurrence {
     std::string word;
     size_t offset;  // Of the four bytes in it.
+    char last;      // Kept here, since it rules out most texts without a look at the word.
   };
 
   [[nodiscard]] static bool has_word_around(std::string_view text, size_t at,
