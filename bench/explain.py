@@ -16,7 +16,7 @@ def progress(step: int) -> str:
     loss, speed = random.uniform(1, 9), random.randrange(30_000, 50_000)
     return (
         f"step {step} | loss {loss:.4f} | lr 3.0e-4 | {speed} tokens/s\n"
-        f"[rank{step % 8}]:2026-03-14 09:26:53,{step % 1000:03} INFO trainer.py:210] grad_norm {loss / 7:.3f}, memory 61 GiB\n"
+        f"[rank{step % 8}]:2026-03-14 09:26:53,{step % 1000:03} INFO trainer.py:210] grad_norm {loss / 7:.3f}\n"
     )
 
 
