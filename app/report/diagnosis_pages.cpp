@@ -21,7 +21,8 @@ Span calm_line(const Run* run) {
   if (!run) return {"No compile failed, and no graph in the cache is a near miss of another."};
   const RunCounts counts = count_run(*run);
   if (counts.compiles == 0) return {"PyTorch traced no compile, so there is nothing to judge."};
-  const bool everything_hit = counts.graph.hits > 0 && counts.graph.misses + counts.graph.bypasses == 0;
+  const bool everything_hit =
+      counts.graph.hits > 0 && counts.graph.misses + counts.graph.bypasses + counts.autograd.misses == 0;
   return {everything_hit ? "Everything hit." : "Nothing failed, and nothing was compiled in vain.", Tone::good};
 }
 

@@ -95,6 +95,7 @@ void Survey::survey_compiles(const Run& run) {
       note_split(compile, process.broken_at_entrance[{entrance.file, entrance.line}]);
     } else if (const auto forward = process.forwards.find(traced->id); forward != process.forwards.end()) {
       compile.forward = forward->second;
+      forward->second->has_backward = true;
       forward->second->phases += compile.phases;
     }
   }

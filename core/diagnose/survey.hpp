@@ -22,7 +22,8 @@ struct SurveyedCompile {
   const SurveyedCompile* split_from = nullptr;
   FailedGuard guard;               // Its text is empty unless this is a recompile.
   bool is_of_other_class = false;  // The frame's earlier compiles only share a wrapper with it.
-  bool is_last = false;            // Of its process.
+  bool has_backward = false;
+  bool is_last = false;  // Of its process.
 
   // Without what its process paid for starting up.
   [[nodiscard]] Seconds cost() const { return phases.total() - phases.start_up(); }

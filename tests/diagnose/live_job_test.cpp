@@ -48,7 +48,7 @@ const std::vector<Trouble>& troubles() {
 }
 
 Json why_of_project(const Workspace& work) {
-  return work.json({"why", "--source-root", work / "project", "--python", TorchWorkspace::python()})["findings"];
+  return work.json({"why", "--python", TorchWorkspace::python()})["findings"];
 }
 
 ProcessResult record_python(const Workspace& work, const Strings& arguments) {
@@ -70,7 +70,7 @@ TEST_CASE("each trouble of a job is one finding at its line, and each patch cure
   const Workspace work;
   const fs::path job = job_in_project(work, "troubles.py");
   const ProcessResult before = record_python(work, {job});
-  INFO(before.err);
+  INFO(before.err.substr(before.err.size() - std::min<size_t>(before.err.size(), 600)));
   REQUIRE(before.ok());
 
   const Json findings = why_of_project(work);
@@ -103,7 +103,7 @@ TEST_CASE("each trouble of a job is one finding at its line, and each patch cure
     if (!trouble.patch_has.empty()) apply_patch(work, patch_of(finding_about(why_of_project(work), trouble.function)));
   }
   const ProcessResult after = record_python(work, {job});
-  INFO(after.err);
+  CHECK(after.ok());
   CHECK(after.out == before.out);
   const Json left = why_of_project(work);
   const auto is_left = [&](const std::string& function) {

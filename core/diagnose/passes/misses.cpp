@@ -59,6 +59,13 @@ Lead lead_of_known_changes(std::span<const Change> changes, const SurveyedCompil
   return lead;
 }
 
+// AOTAutograd stores a graph for training only once its backward pass has been compiled.
+bool waits_for_backward(const SurveyedCompile& compile) {
+  const CacheLookup* graph = compile.traced.graph_lookup();
+  const KeyPart* inference = graph ? find_part(graph->parts, "fx_kwargs[is_inference]") : nullptr;
+  return !compile.has_backward && !(inference && inference->text == "True");
+}
+
 std::optional<Lead> lead_of_miss(const SurveyedCompile& compile, const CacheLookup& miss, Precedents& precedents,
                                  const Survey& survey) {
   if (miss.reason == "guard_miss") {
@@ -67,8 +74,11 @@ std::optional<Lead> lead_of_miss(const SurveyedCompile& compile, const CacheLook
     return lead;
   }
   const bool is_of_graph = miss.layer == CacheLookup::Layer::graph;
-  // AOTAutograd stores its entry only once the backward pass is compiled, so to have had its key proves nothing.
-  if (is_of_graph && precedents.had_key(compile, miss)) return plain_lead("entry-lost", Severity::warning);
+  if (precedents.had_key(compile, miss)) {
+    if (!is_of_graph && waits_for_backward(compile))
+      return plain_lead("cache-bypassed", Severity::warning, "no-backward");
+    return plain_lead("entry-lost", Severity::warning);
+  }
   const auto changes = precedents.changes_since_last_run(compile, miss);
   if (changes && !changes->empty()) return lead_of_known_changes(*changes, compile);
   if (!is_of_graph) return std::nullopt;

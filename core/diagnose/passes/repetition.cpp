@@ -77,7 +77,7 @@ bool everything_hit(const Survey& survey) {
     for (const CacheLookup& lookup : compile.traced.lookups) {
       if (lookup.outcome == CacheLookup::Outcome::hit)
         ++hits;
-      else if (lookup.layer == CacheLookup::Layer::graph)
+      else if (lookup.layer == CacheLookup::Layer::graph || lookup.outcome == CacheLookup::Outcome::miss)
         return false;
     }
   }
