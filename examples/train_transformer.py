@@ -1,4 +1,4 @@
-"""Trains a 12-layer transformer on random tokens of changing lengths. docs/slow-compiles.md follows it.
+"""Trains a 12-layer transformer on random tokens of changing lengths. docs/diagnosis.md follows it.
 
 Usage: train_transformer.py [DEVICE]
 """
