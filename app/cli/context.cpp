@@ -50,9 +50,7 @@ Context::Context(const app::Launch& launch, bool wants_json)
       python_(launch.python),
       is_default_root_(launch.cache_dir.empty() && !launch.demo),
       wants_json_(wants_json) {
-  if (!launch.demo) return;
-  request_ = demo_.emplace().request();
-  if (launch.trace.empty()) run_choice_.trace = demo_->trace();
+  if (launch.demo) request_ = demo_.emplace().request();
 }
 
 const fs::path& Context::root() const {
@@ -129,7 +127,7 @@ std::string Context::command_line(std::string_view command) const {
     words.emplace_back("--demo");
   else if (!is_default_root_)
     words = {"--cache-dir", without_password(request_.root)};
-  if (!run_choice_.trace.empty() && !demo_) words.append_range(Strings{"--trace", run_choice_.trace});
+  if (!run_choice_.trace.empty()) words.append_range(Strings{"--trace", run_choice_.trace});
   if (!run_choice_.id.empty()) words.append_range(Strings{"--run", run_choice_.id});
   return std::string(trim(fmt::format("kcache {} {}", command, join_words(words))));
 }

@@ -5,15 +5,13 @@
 
 namespace kcache::app {
 
-// A scratch copy of the cache that ships with the programs, so that trying things on it costs nothing.
+// A scratch copy of the cache and the recording that ship with the programs, so that trying things on it costs nothing.
 class Demo {
  public:
   Demo();
   [[nodiscard]] ScanRequest request() const {
     return {.root = folder_ / "cache", .source_root = folder_ / "project", .triton_folder = {}};
   }
-
-  [[nodiscard]] fs::path trace() const { return folder_ / "trace"; }
 
  private:
   ScratchFolder folder_;

@@ -33,7 +33,9 @@ Places usual_places(const Strings& recent) {
   for (const CachePlace& place : usual_cache_places())
     add(item_on_disk(place.path, place.description + (place.exists ? "" : ": not there")));
   if (const auto server = RedisAddress::of_environment()) add(place_item(*server, "PyTorch's remote cache"));
-  add({"Open the demo", {"a small real cache from a GPU, with its model and trace", Tone::dim}, &Session::open_demo});
+  add({"Open the demo",
+       {"a small real cache from a GPU, with a recorded job that fails", Tone::dim},
+       &Session::open_demo});
   return places;
 }
 

@@ -75,7 +75,7 @@ void Session::open_demo() {
   tasks.start("scan", "Copying the demo", [this](const Monitor&) -> Tasks::Finish {
     return [this, demo = std::make_shared<const Demo>()] {
       tasks.dispose_of(std::exchange(demo_, demo));
-      run_choice_ = {demo->trace(), std::exchange(launch_.run, "")};
+      run_choice_ = {.id = std::exchange(launch_.run, "")};
       scan_in_background(demo->request());
     };
   });

@@ -17,6 +17,8 @@ from typing import Any
 
 Request = dict[str, Any]
 FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+LOOPS = (ast.For, ast.comprehension)
+AS_DOUBLE = ("torch.tensor(", ", dtype=torch.float64)")
 PLAIN_STATEMENTS = (ast.Expr, ast.Assign, ast.AnnAssign, ast.AugAssign, ast.Return)
 # What stands within these may be evaluated never, or many times.
 CONDITIONAL = (ast.Lambda, ast.IfExp, ast.BoolOp, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
@@ -80,6 +82,12 @@ class Source:
 
     def replace(self, node: ast.expr | ast.stmt, text: str) -> None:
         self.changes.append((*self.span(node), text))
+
+    def wrap(self, node: ast.expr, before: str, after: str) -> None:
+        """Wraps may nest, if the outer one comes first."""
+        start, end = self.span(node)
+        self.changes.append((start, start, before))
+        self.changes.insert(0, (end, end, after))
 
     def insert_at(self, number: int, lines: list[str], indent: str = "") -> None:
         start = self.start_of_line(number)
@@ -371,21 +379,26 @@ def make_contiguous(request: Request) -> Edited:
 
 
 def as_double(text: str) -> str:
-    return f"torch.tensor({text}, dtype=torch.float64)"
+    return text.join(AS_DOUBLE)
 
 
 def pass_as_tensor(request: Request) -> Edited:
     function = definition_of(request)
     parents = {child: node for node in ast.walk(function) for child in ast.iter_child_nodes(node)}
     name = request["argument"]["keyword"]
+    # Beside a tensor of no dimensions, the result would become a double.
+    assigned = {node.id for node in ast.walk(function) if isinstance(node, ast.Name) and type(node.ctx) is ast.Store}
+    tensors = set(request["tensors"]) - assigned
     for use in ast.walk(function):
         if not (isinstance(use, ast.Name) and use.id == name):
             continue
-        # It must meet another variable in arithmetic. As a mere number, it might go on into what takes no tensor.
+        # It must meet a tensor in arithmetic. As a mere number, it might go on into what takes no tensor.
         sum_of_it: ast.AST = use
         while isinstance(parents[sum_of_it], (ast.BinOp, ast.UnaryOp)):
             sum_of_it = parents[sum_of_it]
-        require(any(isinstance(node, ast.Name) and node.id != name for node in ast.walk(sum_of_it)))
+        others = {node.id for node in ast.walk(sum_of_it) if isinstance(node, ast.Name)} - {name}
+        require(bool(others) and others <= tensors)
+        require(not any(isinstance(node, (ast.Call, ast.Subscript, ast.Attribute)) for node in ast.walk(sum_of_it)))
         require(not isinstance(parents[sum_of_it], (ast.keyword, ast.Compare)))
     edited = wrap_argument(request, lambda text, _: as_double(text))
     edited.source.add_imports(["torch"])
@@ -435,14 +448,42 @@ def make_learning_rate_tensor(request: Request) -> Edited:
     require(all(keyword(optimizer, name) is None for name in ("foreach", "fused", "capturable")))
     rate = keyword(optimizer, "lr")
     assert rate
-    code = [f"lr={as_double(source.text(rate))}"]
-    source.replace(rate, as_double(source.text(rate)))
-    for node in ast.walk(source.tree):
-        if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]).endswith("['lr']"):
-            code.append(f"{source.text(node.targets[0])}.fill_({source.text(node.value)})")
-            source.replace(node, code[-1])
+    # Groups would share the one tensor, so what changes it in place would change the rate of all.
+    changes_in_place = re.search(rb"(?i)schedul|\[.lr.\] *[-+*/]=", source.data)
+    require(has_one_group(optimizer) or not changes_in_place)
+    source.wrap(rate, *AS_DOUBLE)
+    keep_rates_floats_outside(source)
     source.add_imports(["torch"])
-    return Edited(source, code, rate.lineno)
+    return Edited(source, [f"lr={as_double(source.text(rate))}"], rate.lineno)
+
+
+def has_one_group(optimizer: ast.Call) -> bool:
+    parameters = optimizer.args[0] if optimizer.args else keyword(optimizer, "params")
+    if parameters is None or re.search(r"\{|\bdict\(", ast.unparse(parameters)):
+        return False
+    return isinstance(parameters, ast.List) or ".parameters()" in ast.unparse(parameters)
+
+
+def is_rate_of_group(source: Source, node: ast.AST) -> bool:
+    if not (isinstance(node, ast.Subscript) and ast.unparse(node.slice) == "'lr'"):
+        return False
+    holder = ast.unparse(node.value)
+    bindings = [(each.target, each.iter) for each in ast.walk(source.tree) if isinstance(each, LOOPS)]
+    bindings += [(each.targets[0], each.value) for each in ast.walk(source.tree) if isinstance(each, ast.Assign)]
+    groups = [target for target, value in bindings if "param_groups" in ast.unparse(value)]
+    return "param_groups" in holder or any(holder in re.findall(r"\w+", ast.unparse(group)) for group in groups)
+
+
+def keep_rates_floats_outside(source: Source) -> None:
+    """What the program gives a group becomes a tensor, and what it reads stays a float of its own."""
+    for node in ast.walk(source.tree):
+        if isinstance(node, ast.Assign) and is_rate_of_group(source, node.targets[0]):
+            require(len(node.targets) == 1)
+            source.wrap(node.value, *AS_DOUBLE)
+        elif isinstance(node, ast.Subscript) and type(node.ctx) is ast.Load and is_rate_of_group(source, node):
+            source.wrap(node, "float(", ")")
+        elif isinstance(node, ast.Call) and last_name(node.func) == "get_last_lr":
+            source.wrap(node, "list(map(float, ", "))")
 
 
 def is_optimizer(call: ast.Call) -> bool:

@@ -41,9 +41,10 @@ struct MakeContiguous {
   ArgumentPath argument;
 };
 
-// Only if the function uses that float in nothing but arithmetic.
+// Only if the function uses that float in nothing but arithmetic with `tensors`.
 struct PassAsTensor {
   ArgumentPath argument;
+  Strings tensors;  // The parameters that are tensors of at least one dimension.
 };
 
 struct MakeLearningRateTensor {};

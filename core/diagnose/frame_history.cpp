@@ -66,7 +66,8 @@ FrameHistory::Doubt FrameHistory::doubt_of(const FailedGuard& guard, const Surve
   }
   if (guard.sort == FailedGuard::Sort::global_state) return Doubt::other_state;
   if (guard.sort == FailedGuard::Sort::small_size && is_zero_or_one(guard.after)) return Doubt::none;
-  if (!can_become_dynamic(guard)) return Doubt::slight;
+  if (!can_become_dynamic(guard))
+    return met_.contains({guard.compile_id, guard.text}) ? Doubt::already_met : Doubt::slight;
   return dynamic_.contains({guard.source, guard.dimension}) ? Doubt::already_dynamic : Doubt::none;
 }
 
@@ -87,6 +88,7 @@ void FrameHistory::add(SurveyedCompile& compile) {
     dynamic_.insert({compile.guard.source, compile.guard.dimension});
     if (compile.earlier) dynamic_.insert_range(changed_dimensions(compile.earlier->traced, compile.traced));
   }
+  met_.emplace(compile.guard.compile_id, compile.guard.text);
   by_id_[compile.traced.id] = &compile;
   latest_ = &compile;
 }

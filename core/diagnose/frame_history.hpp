@@ -23,7 +23,7 @@ class FrameHistory {
   void add(SurveyedCompile& compile);
 
  private:
-  enum class Doubt : uint8_t { none, slight, already_dynamic, other_state, other_class };
+  enum class Doubt : uint8_t { none, slight, already_dynamic, already_met, other_state, other_class };
 
   [[nodiscard]] const SurveyedCompile* owner_of_guard(const FailedGuard& guard) const;
   [[nodiscard]] Doubt doubt_of(const FailedGuard& guard, const SurveyedCompile& compile) const;
@@ -31,6 +31,9 @@ class FrameHistory {
   std::map<std::string_view, const SurveyedCompile*> by_id_;
   const SurveyedCompile* latest_ = nullptr;
   std::set<InputDimension> dynamic_;  // A number counts as its dimension 0.
+  // Guards that have led to a compile, with the id of their own. That compile is nearer to a call that fails them
+  // again.
+  std::set<std::pair<std::string, std::string>> met_;
 };
 
 }  // namespace kcache

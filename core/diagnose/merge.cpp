@@ -56,7 +56,7 @@ void fill_from_shares(Lead& lead, const Survey& survey) {
   if (finding.place.file.empty()) finding.place = place_in(first.stack);
   finding.arguments.emplace("function", functions_of(lead.shares));
   for (const Lead::Share& share : lead.shares) {
-    if (share.compile->rank) finding.ranks.push_back(*share.compile->rank);
+    if (const std::optional<int> rank = share.compile->rank) finding.ranks.push_back(*rank);
   }
 }
 

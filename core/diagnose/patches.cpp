@@ -32,7 +32,7 @@ struct EditJson {
     return {{"edit", "make_contiguous"}, {"argument", argument_json(edit.argument)}};
   }
   Json operator()(const PassAsTensor& edit) const {
-    return {{"edit", "pass_as_tensor"}, {"argument", argument_json(edit.argument)}};
+    return {{"edit", "pass_as_tensor"}, {"argument", argument_json(edit.argument)}, {"tensors", edit.tensors}};
   }
   Json operator()(const MakeLearningRateTensor&) const { return {{"edit", "make_learning_rate_tensor"}}; }
   Json operator()(const CompileBlocks& edit) const {

@@ -12,8 +12,13 @@ namespace {
 
 using GuardSort = FailedGuard::Sort;
 
-bool is_of_own_module(std::string_view source) {
-  return source.starts_with("L['self']") || source.starts_with("L['fn']");
+bool is_of_own_module(const SurveyedCompile& compile) {
+  const std::string_view local = text_between(compile.guard.source, "L['", "']");
+  const auto& positions = compile.traced.names.local_positions;
+  const auto position = positions.find(local);
+  const bool is_first_of_forward = position != positions.end() && position->second == 0 &&
+                                   compile.traced.function().function == "forward" && compile.name.contains('.');
+  return local == "self" || local == "fn" || is_first_of_forward;
 }
 
 // Whether another module's `forward` calls the compiled one, as it does a layer that is compiled by itself.
@@ -58,7 +63,7 @@ std::optional<RecompileCause> as_other_instance(const SurveyedCompile& compile) 
   if (guard.sort == GuardSort::global_state || guard.sort == GuardSort::training) return std::nullopt;
   if (parameters_differ(compile)) return instance("widths");
   if (picks_item_by_own_index(compile)) return instance("item");
-  if (!is_of_own_module(guard.source) || guard.source.contains("param_groups")) return std::nullopt;
+  if (!is_of_own_module(compile) || guard.source.contains("param_groups")) return std::nullopt;
   switch (guard.sort) {
     case GuardSort::size:
     case GuardSort::rank:
@@ -98,6 +103,8 @@ bool is_first_decoding_step(const SurveyedCompile& compile) {
 RecompileCause cause_of_size(const SurveyedCompile& compile) {
   if (specialisation_of(compile)) return {"size-specialised"};
   if (grows_with_each_token(compile)) return {"shape-changed", "growing", false, false};
+  if (compile.setting("automatic_dynamic_shapes") == "false" && !compile.guard.before.empty())
+    return {"shape-changed", "static", false, false};
   const FailedGuard& guard = compile.guard;
   if (guard.sort == GuardSort::small_size)
     return {"size-zero-or-one", guard.before.empty() ? "dynamic" : "", false, false};

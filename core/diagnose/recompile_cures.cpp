@@ -79,10 +79,12 @@ Proposals cures_for_float(const SurveyedCompile& compile) {
   const std::optional<ArgumentPath> argument = argument_of_only_call(compile);
   // With a tensor of integers, a float gives float32 where a tensor of doubles gives float64.
   const auto is_floating = [](const TracedInput& input) { return input.is_floating; };
-  Proposals proposals;
-  if (argument && argument->rest.empty() && std::ranges::all_of(compile.traced.inputs, is_floating))
-    proposals.push_back({{.id = "float-as-tensor"}, PassAsTensor{*argument}});
-  return proposals;
+  if (!argument || !argument->rest.empty() || !std::ranges::all_of(compile.traced.inputs, is_floating)) return {};
+  PassAsTensor edit{*argument};
+  for (const TracedInput& input : compile.traced.inputs) {
+    if (!input.sizes.empty()) edit.tensors.push_back(source_in_user_code(input.source));
+  }
+  return {{{.id = "float-as-tensor"}, std::move(edit)}};
 }
 
 // A copy would not see what the function changes in place.
@@ -98,7 +100,7 @@ Proposals cures_for_layout(const SurveyedCompile& compile) {
 
 std::vector<Proposal> cures_for(const RecompileCause& cause, Recompiles recompiles) {
   const SurveyedCompile& first = *recompiles.front();
-  if (cause.id == "shape-changed" && cause.form.empty()) return cures_for_sizes(recompiles);
+  if (cause.id == "shape-changed" && cause.form != "growing") return cures_for_sizes(recompiles);
   if (cause.id == "integer-changed") return cures_for_integer(recompiles);
   if (cause.id == "layout-changed") return cures_for_layout(first);
   if (cause.form == "learning-rate") return {{{.id = "rate-as-tensor"}, MakeLearningRateTensor{}}};

@@ -43,6 +43,9 @@ const std::list<GuardForm>& guard_forms() {
     list.emplace_back(Sort::integer, R"({source} == (?P<before>-?\d+))");
     list.emplace_back(Sort::floating, R"({source} == (?P<before>-?\d[\d.e+-]*))");
     list.emplace_back(Sort::floating, R"(___as_tensor\({source}\)\.item\(\) == (?P<before>-?\d[\d.e+-]*))");
+    // A guard on arithmetic with the number, such as `(1.0 + ((-1)*decay)) == 0.8`.
+    const std::string formula = R"([-+*/%() .\d]*(?:___as_tensor\()?{source}(?:\)\.item\(\))?[-+*/%() .\d]+ [=!]= )";
+    list.emplace_back(Sort::floating, formula + R"(-?\d+[.e][\d.e+-]*)");
     list.emplace_back(Sort::integer_range, R"((?:-?\d+ <=? )?{source}(?: (?:<=?|>=?|!=) -?\d+)?)");
     list.emplace_back(Sort::constant, R"({source} == (?P<before>.+))");
     list.emplace_back(Sort::type, R"(___check_type_id\({source},.*)");

@@ -122,7 +122,8 @@ RunCounts count_run(const Run& run) {
   for (const auto [trace, compile] : run.compiles()) {
     ++counts.compiles;
     counts.recompiles += is_recompile(*compile) ? 1 : 0;
-    if (compile->failure && !compile->failure->is_limit() && !compile->is_skipped()) ++counts.failures;
+    const auto& failure = compile->failure;
+    if (failure && !failure->is_limit() && !compile->is_skipped()) ++counts.failures;
     std::array<Seconds, 2> saved{};
     for (const CacheLookup& lookup : compile->lookups) {
       LookupCounts& layer = lookup.layer == CacheLookup::Layer::graph ? counts.graph : counts.autograd;

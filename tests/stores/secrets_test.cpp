@@ -77,7 +77,7 @@ TEST_CASE("what PyTorch wrote from the environment stays out of every copy, and 
   fs::copy(work.root() / "fxgraph", work / "out/folder/fxgraph", fs::copy_options::recursive);
   work.json({"copy", work / "out/folder"});
   work.json({"copy", work / "out/warm.bin"});
-  CHECK(files_with_password(work / "out") == Strings());
+  CHECK(files_with_password(work / "out").empty());
   for (const std::string& path : files_under(work / "out/folder/kcache") | std::views::keys)
     CHECK(fs::status(work / "out/folder/kcache" / path).permissions() == static_cast<fs::perms>(0600));
 

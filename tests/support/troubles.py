@@ -167,7 +167,8 @@ class Stage(nn.Module):
 
 
 for index in range(10):
-    results.append(torch.compile(Layer(index), backend="eager")(ones(2)).sum())
+    # That only the first input needs no gradient explains one of the recompiles, and not all.
+    results.append(torch.compile(Layer(index), backend="eager")(ones(2).requires_grad_(index > 0)).sum())
 hidden = ones(2)
 for stage in (Stage(2), Stage(3), Stage(4)):
     hidden = torch.compile(stage, backend="eager")(hidden)
@@ -179,13 +180,37 @@ with torch.no_grad():
 
 weight = nn.Parameter(torch.rand(4))
 optimizer = torch.optim.Adam([weight], lr=0.01)
+first_rate = optimizer.param_groups[0]["lr"]
 schedule = torch.optim.lr_scheduler.ExponentialLR(optimizer, 0.9)
 step = torch.compile(lambda: optimizer.step(), backend="aot_eager")
 for _ in range(3):
     weight.grad = torch.rand(4)
     step()
     schedule.step()
+    print(round(schedule.get_last_lr()[0], 5), round(first_rate, 5))
 results.append(weight.sum())
+
+
+@torch.compile(backend="aot_eager")
+def averaged(average, decay):
+    return average.add(average, alpha=1 - decay)
+
+
+@torch.compile(backend="eager", dynamic=False)
+def pooled(scores, temperature):
+    return scores.max() / temperature
+
+
+@torch.compile(backend="eager", dynamic=False)
+def fixed(words):
+    return words + 7
+
+
+for fraction in (0.1, 0.3, 0.7):
+    averaged(ones(3), fraction)
+    pooled(ones(3), fraction)
+for count in (5, 1, 7):
+    fixed(ones(count))
 
 
 def branches(x):

@@ -50,6 +50,14 @@ void tell_where_it_was(Finding& finding, const SurveyedCompile& compile) {
   finding.remarks.emplace_back("was-compiling");
 }
 
+// Ctrl-C unwinds the compile, which thus ends in the trace like any other.
+bool was_interrupted_in_compile(const Survey& survey) {
+  const auto is_within = [](const PrintedRecord& exception) {
+    return exception.text.contains("KeyboardInterrupt") && exception.text.contains("/_dynamo/convert_frame.py");
+  };
+  return survey.journal() && std::ranges::any_of(survey.journal()->exceptions, is_within);
+}
+
 Lead with_last_compile(Finding finding, const Survey& survey, std::optional<int> pid = {}) {
   Lead lead{.identity = "ending", .finding = std::move(finding), .comes_first = true};
   const SurveyedCompile* last = nullptr;
@@ -60,14 +68,18 @@ Lead with_last_compile(Finding finding, const Survey& survey, std::optional<int>
   if (const auto rank = pid ? survey.rank_of(*pid) : std::nullopt) lead.finding.ranks = {*rank};
   if (!last) return lead;
 
-  if (last->traced.has_ended) {
-    lead.finding.arguments["function"] = (last->forward ? last->forward : last)->name;
-    lead.finding.remarks.emplace_back("was-not-compiling");
-  } else {
-    lead.shares = {{last, last->cost()}};
+  lead.finding.arguments["function"] = (last->forward ? last->forward : last)->name;
+  if (!last->traced.has_ended) {
     tell_where_it_was(lead.finding, *last);
+  } else if (was_interrupted_in_compile(survey)) {
+    lead.finding.remarks.emplace_back("was-interrupted");
+  } else {
+    // Its line is not where the job was.
+    lead.finding.remarks.emplace_back("was-not-compiling");
+    return lead;
   }
-  if (lead.finding.place.file.empty()) lead.finding.place = place_of_call(last->traced);
+  lead.shares = {{last, last->cost()}};
+  lead.finding.place = place_of_call(last->traced);
   return lead;
 }
 

@@ -68,16 +68,20 @@ bool is_by_design(const GraphBreak& graph_break) {
   return RE2::PartialMatch(graph_break.context, function) || RE2::PartialMatch(graph_break.reason, function);
 }
 
-std::optional<Proposal> setting_for_logger(const Frame& line, const SurveyedCompile& compile) {
+std::optional<Proposal> setting_for_logger(const GraphBreak& graph_break, const Frame& line) {
   static const RE2 call(R"(\.(debug|info|warning|error|critical|exception|log|warning_once|info_once)\()");
+  // The dump of the configuration leaves this setting out. The hints name it where it exists, by the name it has there.
+  static const RE2 setting_name(R"(\b(ignore_logging_functions|ignore_logger_methods)\b)");
   std::string method;
-  if (!RE2::PartialMatch(line.code, call, &method) || !compile.setting("ignore_logging_functions")) return std::nullopt;
+  std::string name;
+  if (!RE2::PartialMatch(line.code, call, &method)) return std::nullopt;
+  if (!RE2::PartialMatch(join(graph_break.hints, "\n"), setting_name, &name)) return std::nullopt;
   Strings imports{"logging", "torch"};
   if (method.ends_with("_once")) {
     if (!line.file.contains("/transformers/")) return std::nullopt;
     imports.emplace_back("transformers");  // It adds these methods to every logger.
   }
-  const std::string code = fmt::format("torch._dynamo.config.ignore_logging_functions.add(logging.Logger.{})", method);
+  const std::string code = fmt::format("torch._dynamo.config.{}.add(logging.Logger.{})", name, method);
   return setting("drop-logging", code, std::move(imports));
 }
 
@@ -97,8 +101,9 @@ std::optional<Proposal> proposal_for(std::string_view form, const GraphBreak& gr
     return setting(std::move(id), fmt::format("torch._dynamo.config.{} = True", name));
   };
   if (form == "scalar") return switch_on("capture-scalars", "capture_scalar_outputs");
-  if (form == "dynamic-shape") return switch_on("capture-shapes", "capture_dynamic_output_shape_ops");
-  if (form == "logger") return setting_for_logger(line, compile);
+  if (form == "dynamic-shape" && compile.setting("capture_dynamic_output_shape_ops") == "false")
+    return advice_that_changes_results("capture-shapes");
+  if (form == "logger") return setting_for_logger(graph_break, line);
   if (form == "print") return setting_for_print(graph_break);
   return std::nullopt;
 }

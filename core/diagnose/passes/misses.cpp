@@ -10,7 +10,7 @@ namespace {
 
 using LookupOutcome = CacheLookup::Outcome;
 
-Lead plain_lead(std::string cause, Severity severity, std::string form = "") {
+Lead plain_lead(std::string cause, Severity severity, const std::string& form = "") {
   return {form, {.cause = std::move(cause), .form = form, .severity = severity}};
 }
 

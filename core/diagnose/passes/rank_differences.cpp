@@ -27,7 +27,7 @@ Split split_by(const OnEachRank& compiles, Trait trait) {
   return split;
 }
 
-Lead lead_of_split(const Split& split, std::string form, Argument usual, Argument odd) {
+Lead lead_of_split(const Split& split, const std::string& form, Argument usual, Argument odd) {
   Lead lead{form, {.cause = "rank-divergence", .form = form, .severity = Severity::warning}};
   lead.finding.arguments = {
       {"usual", std::move(usual)}, {"odd", std::move(odd)}, {"usual_rank", split.usual->rank.value_or(0)}};

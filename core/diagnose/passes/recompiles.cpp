@@ -17,6 +17,11 @@ namespace {
 constexpr size_t max_expected_recompiles = 2;
 constexpr size_t roomy_limit = 64;
 
+bool was_refused(const SurveyedCompile& compile) {
+  const auto& failure = compile.traced.failure;
+  return failure && failure->is_limit();
+}
+
 struct Story {
   RecompileCause cause;
   std::vector<const SurveyedCompile*> own;
@@ -86,7 +91,7 @@ class StoryTeller {
   void add(const SurveyedCompile& compile) {
     Process& process = processes_[&compile.trace];
     auto& counts = process.stories_of_frame[compile.traced.frame_id()];
-    const bool is_refused = compile.traced.failure && compile.traced.failure->is_limit();
+    const bool is_refused = was_refused(compile);
     size_t story = 0;
     if (is_refused && !counts.empty()) {
       // It is the fault of whatever used up most of the limit.
@@ -256,7 +261,8 @@ Lead lead_of_story(const Story& story, size_t number, const Survey& survey) {
   for (const auto* compiles : {&story.own, &story.followers}) {
     for (const SurveyedCompile* compile : *compiles) lead.shares.push_back({compile, compile->cost()});
   }
-  if (first.split_from) tell_of_split(lead, story, times);
+  // An optimizer ends the graph on purpose, and its rate would change without that too.
+  if (first.split_from && story.cause.form != "learning-rate") tell_of_split(lead, story, times);
   if (finding.severity != Severity::note) lead.proposals = cures_for(story.cause, story.own);
   if (story.refused) tell_of_limit(lead, story, survey);
   return lead;
@@ -274,7 +280,7 @@ Leads find_recompiles(const Survey& survey) {
   StoryTeller teller;
   Leads leads;
   for (const SurveyedCompile& compile : survey.compiles) {
-    const bool is_refused = compile.traced.failure && compile.traced.failure->is_limit();
+    const bool is_refused = was_refused(compile);
     if (!compile.guard.text.empty() && !is_told_by_key(compile)) {
       teller.add(compile);
     } else if (is_refused) {

@@ -57,7 +57,8 @@ std::optional<Lead> lead_of_loop(const SurveyedCompile& compile) {
   const auto& [line, times, operations] = graph.repetition;
   // An optimizer's loop over the parameters is PyTorch's own affair.
   if (times < min_turns || owner_of(line.file) == Owner::pytorch) return std::nullopt;
-  const double share = static_cast<double>(operations - operations / times) / static_cast<double>(graph.operations);
+  const auto in_copies = operations - (operations / times);
+  const double share = static_cast<double>(in_copies) / static_cast<double>(graph.operations);
   const Seconds saving = time_for_copies(compile.phases) * share;
   if (share < min_spared_share || saving < min_saving) return std::nullopt;
   const bool is_users = owner_of(line.file) == Owner::user;
