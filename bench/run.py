@@ -12,6 +12,7 @@ import faces
 import probes
 import record
 import remote
+import summary
 
 BENCHMARKS = {
     "browse": browse.run,
@@ -21,6 +22,7 @@ BENCHMARKS = {
     "explain": explain.run,
     "probes": probes.run,
     "record": record.run,
+    "summary": summary.run,
     "remote": remote.run,
     "faces": faces.run,
 }

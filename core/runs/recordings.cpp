@@ -34,6 +34,7 @@ Journal read_outline(const Snapshot& cache, const Entry& recording) {
           .command = journal.command,
           .name = journal.name,
           .host = journal.host,
+          .folder = journal.folder,
           .commit = journal.commit,
           .scheduler_job = journal.scheduler_job,
           .last_heard_from = journal.last_heard_from,

@@ -167,10 +167,14 @@ std::string id_of_run_before(const std::vector<RecordedJob>& jobs, const Run& ru
   const auto has_command = [&](const Recording& node) {
     return run.journal && node.outline.command == run.journal->command;
   };
+  // `python train.py` in another folder may well be another program, so it serves only when there is no other.
+  std::string from_elsewhere;
   for (const RecordedJob& job : jobs | std::views::reverse) {
-    if (job.front().outline.started < run.started && std::ranges::any_of(job, has_command))
-      return job.front().entry->id;
+    if (job.front().outline.started >= run.started || !std::ranges::any_of(job, has_command)) continue;
+    if (run.journal && job.front().outline.folder == run.journal->folder) return job.front().entry->id;
+    if (from_elsewhere.empty()) from_elsewhere = job.front().entry->id;
   }
+  if (!from_elsewhere.empty()) return from_elsewhere;
   throw Error::format("no run before {} has its command; name two runs of `kcache runs`", run.id);
 }
 

@@ -95,6 +95,9 @@ TEST_CASE("a table fits its terminal, and is whole and plain in a pipe") {
 TEST_CASE("the demo opens from anywhere, and leaves nothing behind") {
   const Workspace work;
   CHECK_THAT(work.run_program({program(), "--demo", "stats"}).out, ContainsSubstring("model.py: Layer.forward"));
+  const ProcessResult why = work.run_program({program(), "--demo", "why"});
+  for (const char* line : {"job.py:10 if kept.numel()", "job.py:24 odds = token_odds(", "model.py:47 if loss.item()"})
+    CHECK_THAT(why.out, ContainsSubstring(line));
   CHECK(fs::is_empty(work / "tmp"));
 }
 

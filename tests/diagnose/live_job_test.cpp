@@ -96,9 +96,10 @@ TEST_CASE("each trouble of a job is one finding at its line, and each patch cure
   // Running uncompiled outweighs any compile time, and the limit belongs to the story of its cause.
   const Json& limit = findings.at(0);
   CHECK(limit["cause"] == "instance-changed");
-  CHECK(limit["count"] == 7);
+  CHECK(limit["count"] == 6);
+  CHECK(finding_of_cause(findings, "requires-grad-changed")["count"] == 1);
   CHECK_THAT(text_member(limit, "message"), ContainsSubstring("Layer.forward") && ContainsSubstring("limit of 8"));
-  CHECK(findings.size() == troubles().size() + 2);  // That, and the optimizer's own graph break.
+  CHECK(findings.size() == troubles().size() + 3);  // Those two, and the optimizer's own graph break.
 
   // Each patch is made for the source as the one before has left it.
   apply_patch(work, patch_of(limit));
