@@ -22,7 +22,7 @@ for rows in (4, 6):
 def run(scratch: Path) -> None:
     job, cache = scratch / "job.py", scratch / "cache"
     job.write_text("import torch\n" + "".join(FUNCTION.format(number=number) for number in range(500)))
-    record = [KCACHE, "record", "--", sys.executable, job]
+    record: list[str | Path] = [KCACHE, "record", "--", sys.executable, job]
     subprocess.run(record, env=os.environ | {"TORCHINDUCTOR_CACHE_DIR": str(cache)}, cwd=scratch, check=True)
     why = Contender("`why` of 1,000 compiles", [KCACHE, "why", "--cache-dir", cache, "--python", sys.executable])
     compare(why, Contender("`time`", [KCACHE, "time", "--cache-dir", cache]), rounds=3)

@@ -56,6 +56,7 @@ Line time_headline(const TimeReport& report) {
               {"The program wrote no trace, so PyTorch's own time is not known.", Tone::dim}};
     case TimeReport::Basis::cache: break;
   }
+  if (report.counts.compiles == 0) return {{"The cache holds no graph.", Tone::strong}};
   return {{fmt::format("At least {} for {}.", total, format_count(report.counts.compiles, "graph")), Tone::strong},
           {"The cache knows only Inductor's time, and only for the graphs that it kept.", Tone::dim}};
 }

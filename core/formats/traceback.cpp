@@ -342,6 +342,9 @@ std::string headline_of(const Exception& exception) {
   std::string headline = exception.type + ": " + std::string(trim(lines[0]));
   const std::string_view second = lines.size() > 1 ? trim(lines[1]) : "";
   if (second.starts_with("Explanation: ")) headline.append(". ").append(text_after(second, ": "));
+  // subprocess quotes the whole command, and any of its arguments may be a secret.
+  static const RE2 command(R"(Command '(?:[\[(]')?([^\s'=]+).*' (returned|died|timed out))");
+  RE2::Replace(&headline, command, "Command '\\1 …' \\2");
   return headline;
 }
 

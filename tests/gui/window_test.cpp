@@ -123,7 +123,7 @@ TEST_CASE("the overview leads from the slowest kernel to its model line, and fro
   screen.type("[");
   screen.type("[");
   CHECK(screen.shows("mark_dynamic(logits, 0)"));
-  screen.click("compile›its kernel");
+  screen.click("compile›its graph");
   CHECK(screen.session().view == app::View::timeline);
   const Seconds before = screen.session().timeline.window().length();
   screen.click("Zoom in");

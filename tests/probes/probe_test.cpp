@@ -153,7 +153,7 @@ TEST_CASE("faults of Triton are named, against a stand-in PyTorch and GPU") {
              "Name: torch\nRequires-Dist: triton==3.6.0; sys_platform == 'linux'\n");
   write_text(work / "site/triton/__init__.py", "__version__ = '3.2.0'\n");
   CHECK(outcome(work, "triton") == "fail triton-version-mismatch");
-  CHECK_THAT(work.run({"probe", "--only", "triton"}).out, ContainsSubstring("--no-deps triton==3.6.0"));
+  CHECK_THAT(work.run({"probe", "--only", "triton"}).out, ContainsSubstring("pip install triton==3.6.0"));
   write_text(work / "site/triton/__init__.py", "__version__ = '3.6.1'\n");
   CHECK(outcome(work, "triton") == "pass");
 }

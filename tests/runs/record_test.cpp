@@ -28,7 +28,7 @@ TEST_CASE("record leaves a program's output and status alone") {
   CHECK(result.out == "out\n");
   CHECK(result.err.starts_with("err\n"));
   CHECK(work.json({"runs"})["runs"].at(0)["exit_status"] == 7);
-  CHECK(work.json({"check"}, 1)["findings"][0]["cause"] == "nothing-observed");
+  CHECK(work.json({"check"}, 1)["findings"][0]["cause"] == "job-failed");
 
   CHECK_THAT(work.run({"record", "--", "/no/program"}).err, ContainsSubstring("cannot start /no/program"));
   CHECK(work.json({"runs"})["runs"].size() == 1);

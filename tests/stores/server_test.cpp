@@ -72,7 +72,9 @@ TEST_CASE("graphs go to a server and back unchanged, and every view of them work
   CHECK(work.json({"copy", valkey.url()})["present"] == copied["copied"]);
   CHECK(each(server.json({"ls", "--kind", "graph"})["entries"], "variant") ==
         each(work.json({"ls", "--kind", "graph"})["entries"], "variant"));
-  CHECK(each(server.json({"why"})["findings"], "cause") == each(work.json({"why"})["findings"], "cause"));
+  auto causes = each(work.json({"why"})["findings"], "cause");
+  causes.erase("compile-interrupted");  // That of a kernel, which no server holds.
+  CHECK(each(server.json({"why"})["findings"], "cause") == causes);
   server.json({"verify"});
 
   server.json({"copy", work / "back"});

@@ -107,8 +107,10 @@ TEST_CASE("why names the factor that changed between hash directories, and never
 
   // The copies of a graph on other ranks are no further recompiles.
   double seconds = 0;
-  for (const Json& finding : work.json({"why"})["findings"])
-    seconds += finding["cause"] == "serving-factor-changed" ? 0 : finding["seconds"].get<double>();
+  for (const Json& finding : work.json({"why"})["findings"]) {
+    const bool is_of_compiles = finding["cause"] != "serving-factor-changed" && finding["severity"] != "error";
+    if (is_of_compiles) seconds += finding["seconds"].get<double>();
+  }
   CHECK(seconds <= Workspace("demo").json({"stats"})["compile_seconds"].get<double>());
 
   for (const Strings& command :

@@ -209,7 +209,7 @@ def fixed(words):
 for fraction in (0.1, 0.3, 0.7):
     averaged(ones(3), fraction)
     pooled(ones(3), fraction)
-for count in (5, 1, 7):
+for count in (5, 9, 7):
     fixed(ones(count))
 
 

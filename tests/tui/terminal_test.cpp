@@ -25,10 +25,9 @@ TEST_CASE("in the terminal, a failure shows its remedy and recompiles") {
   write_text(work / "project/n.h", "");
   const Json failure = work.json({"run", source}, 1)["findings"].at(0);
   Terminal terminal(work);
-  terminal.click("the error and its remedy");
   CHECK_THAT(terminal.text(), ContainsSubstring(text_member(failure, "remedy").substr(0, 24)));
   write_text(work / "project/n.h", "#define N 1\n");
-  terminal.click("late.cpp");
+  terminal.click("› its kernel");
   terminal.type("r");
   CHECK_THAT(terminal.text(), ContainsSubstring("Built 1 kernel"));
   CHECK(terminal.session().focus()->state == State::ok);
@@ -113,7 +112,7 @@ TEST_CASE("no run of keys breaks the terminal UI or changes the cache, at any si
       "1|2|3|4|5|6|j|j|j|k|h|l|G|g| |s|t|w|m|a|S|O|T|K|E|n|+|-|z|0|<|>|[|]|?|W|tab|backtab|enter|escape|pagedown", '|');
   std::mt19937 random(width);
   std::set<app::View> seen;
-  for (int step = 0; step < 300; ++step) {
+  for (int step = 0; step < 400; ++step) {
     terminal.press(std::string(keys[random() % keys.size()]));
     seen.insert(terminal.session().view);
   }
