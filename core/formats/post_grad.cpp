@@ -77,14 +77,21 @@ PostGradGraph::PostGradGraph(std::string_view text, std::string_view wrapper) {
   }
 }
 
-std::vector<Frame> PostGradGraph::indexing_lines() const {
-  std::vector<Frame> frames;
+std::vector<std::string_view> sizes_in_graph(std::string_view text, std::string_view name) {
+  const std::string_view type = text_after(text, " " + std::string(name) + ": \"");
+  std::vector<std::string_view> sizes;
+  for (const std::string_view size : split(text_between(type, "[", "]"), ',')) sizes.push_back(trim(size));
+  return sizes;
+}
+
+std::vector<PostGradGraph::Lookup> PostGradGraph::lookups() const {
+  std::vector<Lookup> found;
   for (const Node& node : nodes_) {
     const bool takes_indices = is_one_of(node.operation, {"embedding", "gather", "take"}) ||
                                node.operation.starts_with("index") || node.operation.starts_with("scatter");
-    if (takes_indices && node.line) frames.push_back(lines_[*node.line]);
+    if (takes_indices && node.line) found.push_back({lines_[*node.line], node.first_argument});
   }
-  return frames;
+  return found;
 }
 
 void PostGradGraph::add_node(std::string_view statement, std::optional<size_t> line) {
@@ -92,7 +99,9 @@ void PostGradGraph::add_node(std::string_view statement, std::optional<size_t> l
   call = call.substr(0, call.find(';'));
   const auto path = split(call.substr(0, call.find('(')), '.');  // torch.ops.aten.sin.default
   const size_t index = nodes_.size();
-  nodes_.push_back({.operation = std::string(path.size() > 3 ? path[3] : ""), .line = line});
+  nodes_.push_back({.operation = std::string(path.size() > 3 ? path[3] : ""),
+                    .first_argument = std::string(leading_identifier(text_after(call, "("))),
+                    .line = line});
   for (const std::string_view word : identifiers(call.contains('(') ? text_after(call, "(") : call)) {
     if (const auto input = by_name_.find(std::string(word)); input != by_name_.end()) {
       nodes_[index].neighbours.push_back(input->second);

@@ -29,8 +29,12 @@ class PostGradGraph {
   enum class Calls : uint8_t { left_out, included };
   [[nodiscard]] std::vector<Frame> lines_of(std::span<const std::string> node_names, Calls calls) const;
 
-  // Those that look up or store by a tensor of indices, which a kernel checks.
-  [[nodiscard]] std::vector<Frame> indexing_lines() const;
+  // An operation that reads or writes by a tensor of indices, which a kernel checks.
+  struct Lookup {
+    Frame line;
+    std::string table;  // The value that it indexes.
+  };
+  [[nodiscard]] std::vector<Lookup> lookups() const;
 
   // Whether all that a line computes is called by the wrapper itself.
   [[nodiscard]] bool is_only_calls(const Frame& line) const;
@@ -45,6 +49,7 @@ class PostGradGraph {
  private:
   struct Node {
     std::string operation;
+    std::string first_argument;
     bool is_called = false;  // By the wrapper.
     std::optional<size_t> line;
     std::vector<size_t> neighbours;  // Its inputs and its users.
@@ -56,5 +61,8 @@ class PostGradGraph {
   std::vector<Node> nodes_;
   std::unordered_map<std::string, size_t> by_name_;
 };
+
+// As the graph's text states them for a value or an input: numbers or symbols.
+[[nodiscard]] std::vector<std::string_view> sizes_in_graph(std::string_view text, std::string_view name);
 
 }  // namespace kcache

@@ -153,6 +153,22 @@ TEST_CASE("the exception that ended a job is its one error, at the model's line"
   CHECK(line_of(findings[0], job) == line);
 }
 
+TEST_CASE("of two lookups in one kernel, the bound that failed tells the line") {
+  const TorchWorkspace work;
+  const fs::path job = write_text(work / "project/positions.py", R"(import torch
+
+@torch.compile
+def embed(ids, words, places):
+    meaning = words[ids]
+    position = places[ids + 1]
+    return meaning + position
+
+embed(torch.full((8,), 50), torch.rand(100, 4), torch.rand(10, 4))
+)");
+  CHECK_FALSE(record_python(work, {job}).ok());
+  CHECK(line_of(finding_of_cause(why_of_project(work), "kernel-assert"), job) == "position = places[ids + 1]");
+}
+
 TEST_CASE("the fix for a changed option or thread count brings the hit back") {
   const TorchWorkspace work;
   const auto [change, cause] =

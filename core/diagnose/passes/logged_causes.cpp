@@ -1,5 +1,7 @@
 // The job's exception, PyTorch's warnings and the --log. They tell of what no compile shows: errors in export, and in
 // compiled code while it ran.
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <ranges>
 
@@ -39,20 +41,32 @@ void point_at_fixed_size(Finding& finding, const Run& run) {
   finding.stack = model_frames(specialisation->stack);
 }
 
-std::vector<Frame> indexing_lines_of(const Snapshot& cache, const Run& run) {
+// The number that an index had to stay below, as in `0 <= tmp10 < 512L`. Empty where it is a symbol, or not told.
+std::string bound_of(const Finding& finding) {
+  static const RE2 limit(R"(0 <= .* < (\d+)L?\b)");
+  std::string bound;
+  RE2::PartialMatch(join(finding.evidence, "\n"), limit, &bound);
+  return bound;
+}
+
+std::vector<Frame> indexing_lines_of(const Snapshot& cache, const Run& run, std::string_view bound) {
   std::vector<Frame> lines;
   for (const EntryIndex index : touched_entries(cache, run)) {
     const Entry& entry = cache[index];
     if (entry.kind != Kind::graph || entry.files.empty()) continue;
-    if (const auto graph = cache.read_graph(entry.files.front()))
-      lines.append_range(PostGradGraph(graph->post_grad_graph()).indexing_lines());
+    const auto graph = cache.read_graph(entry.files.front());
+    if (!graph) continue;
+    const std::string text = graph->post_grad_graph();
+    for (const auto& [line, table] : PostGradGraph(text).lookups()) {
+      if (bound.empty() || std::ranges::contains(sizes_in_graph(text, table), bound)) lines.push_back(line);
+    }
   }
   return lines;
 }
 
 // A kernel fuses many lines, of which few take indices. And a GPU may not say which kernel it was.
 void point_at_failed_index(Finding& finding, const Snapshot& cache, const Run& run) {
-  std::vector<Frame> lines = indexing_lines_of(cache, run);
+  std::vector<Frame> lines = indexing_lines_of(cache, run, bound_of(finding));
   const Entry* entry = cache.find(finding.entry);
   const Provenance kernel = entry ? where(cache, *entry, generated_line_of(finding)) : Provenance();
   const auto is_elsewhere = [&](const Frame& line) {
