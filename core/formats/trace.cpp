@@ -76,6 +76,11 @@ class TraceReader {
   }
 
   Trace finish() {
+    // These two open before Dynamo has started on a function. Once it has, the compile itself tells.
+    const auto holds_work = [](const TraceSpan& span) {
+      return !span.is_on_worker && !is_one_of(span.name, {"dynamo", "entire_frame_compile"});
+    };
+    const bool ends_within_span = std::ranges::any_of(open_spans_, holds_work);
     for (TraceSpan& span : open_spans_) {
       span.end = latest_;
       span.has_ended = false;
@@ -92,11 +97,6 @@ class TraceReader {
     std::ranges::sort(trace_.spans, {}, [](const TraceSpan& span) { return std::pair(span.start, -span.end); });
 
     const bool ends_within_compile = !std::ranges::all_of(trace_.compiles, &TracedCompile::has_ended);
-    // These two open before Dynamo has started on a function. Once it has, the compile itself tells.
-    const auto holds_work = [](const TraceSpan& span) {
-      return !span.is_on_worker && !is_one_of(span.name, {"dynamo", "entire_frame_compile"});
-    };
-    const bool ends_within_span = std::ranges::any_of(open_spans_, holds_work);
     trace_.is_cut = ends_within_record_ || ends_within_compile || ends_within_span;
     const Seconds tuning = tuning_between_compiles(trace_);
     trace_.first_call_tuning = tuning > Seconds(0) ? tuning : reported_tuning_;
