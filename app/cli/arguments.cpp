@@ -8,6 +8,7 @@
 #include "cli/build.hpp"
 #include "cli/copy.hpp"
 #include "cli/doctor.hpp"
+#include "cli/fix.hpp"
 #include "cli/history.hpp"
 #include "cli/runs.hpp"
 #include "cli/tuning.hpp"
@@ -114,6 +115,7 @@ class Parser {
     });
     add_browsing_commands();
     add_history_commands();
+    add_trial_commands();
     add_tuning_commands();
     add_building_commands();
     add_doctor_commands();
@@ -288,6 +290,24 @@ class Parser {
     });
     check.number("--max-recompiles", "Allow this many recompiles", checking.rules.max_recompiles, 0UZ, 1'000'000'000UZ);
     check.text("--junit", "FILE", "Also write a JUnit report", checking.junit);
+  }
+
+  static CLI::Option* add_job(Grammar& grammar, JobArguments& arguments) {
+    grammar.number("--calls", "Stop the program after this many calls of compiled code", arguments.job.calls, 1UZ,
+                   1'000'000'000UZ);
+    grammar.flag("-y,--yes", "Run the program without asking", arguments.is_agreed);
+    return grammar.words("COMMAND", "The program and its arguments, after --", arguments.job.command);
+  }
+
+  void add_trial_commands() {
+    group_ = "Trying it out";
+    auto [fix, fixing] = command(
+        "fix", "Try the cures of a slow job, and hand over those that worked",
+        {"fix --patch faster.diff -- python train.py", "fix --budget 20m --yes -- torchrun --nproc-per-node 2 train.py"},
+        fix_command);
+    fix.text("--patch", "FILE", "Write the patch there, for git apply", fixing.patch);
+    fix.duration("--budget", "Stop after this long, with the best so far", fixing.budget);
+    add_job(fix, fixing)->required();
   }
 
   void add_tuning_commands() {

@@ -13,6 +13,7 @@
 #include "stores/stores.hpp"
 #include "sys/passwords.hpp"
 #include "sys/shell_words.hpp"
+#include "sys/unicode.hpp"
 
 namespace kcache::cli {
 namespace {
@@ -145,6 +146,11 @@ Monitor Context::progress(std::string label, const std::stop_token& stop) const 
                         : fmt::format("\r{} {}\x1b[K", label, format_count(done, "file")),
                   stderr);
           }};
+}
+
+void Context::show_status(std::string_view text) const {
+  const std::optional<size_t> width = TerminalStyle::of(stderr).width;
+  if (!wants_json_ && width) write(fmt::format("\r{}\x1b[K", shorten(printable_line(text), *width - 1)), stderr);
 }
 
 void Context::end_progress() const {

@@ -33,6 +33,7 @@ class Context {
 
   // The run that the command line chose, or else the latest recording, or null. The answer then says which it was.
   [[nodiscard]] RunPtr run(KeyPartPool* pool = nullptr);
+  void skip_rehearsals() { run_choice_.skips_rehearsals = true; }
   [[nodiscard]] Json about_run() const;  // Those members of an answer.
   [[nodiscard]] Evidence evidence(const Run* run, KeyPartPool& pool);
 
@@ -53,6 +54,7 @@ class Context {
 
   // Shows progress on a terminal, once the work has taken a moment.
   [[nodiscard]] Monitor progress(std::string label, const std::stop_token& stop = {}) const;
+  void show_status(std::string_view text) const;  // The same, for a line that the caller words.
   void end_progress() const;
 
  private:

@@ -18,6 +18,7 @@ Exit copy_command(Context& context, const CopyArguments& arguments) {
   if (!arguments.selectors.empty()) {
     request.chosen = context.select(arguments.selectors);
   } else if (!context.run_choice().empty()) {
+    context.skip_rehearsals();
     const RunPtr run = context.run();
     request.chosen = entries_to_ship(cache, *run);
     request.absent = absent_from(cache, *run);

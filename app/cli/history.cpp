@@ -59,10 +59,11 @@ Json time_json(const Snapshot& cache, const TimeReport& report, const Run* run) 
   return json;
 }
 
-void write_first_patch(std::span<const Finding> findings, const fs::path& file) {
+void write_first_patch(std::span<const Finding> findings, const Cure* cure, const fs::path& file) {
+  if (cure && !cure->patch.empty()) return must(write_file(file, cure->patch));
   for (const Finding& finding : findings) {
     for (const Fix& fix : finding.fixes) {
-      if (fix.patch) return must(write_file(file, *fix.patch));
+      if (fix.patch && !fix.measured) return must(write_file(file, *fix.patch));
     }
   }
   throw Error("no finding has a patch. One needs the job's source, in its folder or under --source-root, and a Python");
@@ -70,18 +71,22 @@ void write_first_patch(std::span<const Finding> findings, const fs::path& file) 
 
 Exit answer_with_diagnosis(Context& context, const Evidence& evidence, const fs::path& patch_file) {
   const std::vector<Finding> findings = diagnose(evidence);
-  if (!patch_file.empty()) write_first_patch(findings, patch_file);
+  const Cure* cure = evidence.run ? evidence.run->cure() : nullptr;
+  if (!patch_file.empty()) write_first_patch(findings, cure, patch_file);
   app::Page page;
   if (evidence.other && !evidence.run && findings.empty())
     page.paragraph({"No graph of this cache is known to miss in the other."});
   else
     page = app::why_page(evidence.cache, evidence.run, findings);
-  context.answer({{"findings", findings_json(findings)}}, page);
+  context.answer({{"findings", findings_json(findings)}, {"cure", cure ? cure_json(*cure) : Json()}}, page);
 
   const auto has_patch = [](const Finding& finding) { return !finding.fixes.empty() && finding.fixes.front().patch; };
-  if (patch_file.empty() && std::ranges::any_of(findings, has_patch))
-    context.hint(fmt::format("To apply the first patch: {} && git apply fix.diff",
-                             context.command_line("why --patch fix.diff")));
+  if (!patch_file.empty()) return Exit::done;
+  const std::string apply = context.command_line("why --patch fix.diff") + " && git apply fix.diff";
+  if (cure && !cure->patch.empty())
+    context.hint("To apply what worked: " + apply);
+  else if (!cure && std::ranges::any_of(findings, has_patch))
+    context.hint("To try the fixes: kcache fix -- COMMAND. To apply the first untried: " + apply);
   return Exit::done;
 }
 
@@ -151,6 +156,7 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
 
 Exit check_command(Context& context, const CheckArguments& arguments) {
   KeyPartPool pool;
+  context.skip_rehearsals();
   const RunPtr run = context.run(&pool);
   GateRules rules = arguments.rules;
   rules.is_run_named = !context.run_choice().empty();

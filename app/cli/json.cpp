@@ -22,21 +22,41 @@ Json stack_frame_json(const Frame& frame) {
       {"file", frame.file}, {"line", frame.line}, {"function", or_null(frame.function)}, {"code", or_null(frame.code)}};
 }
 
+Json measurement_json(const std::optional<Measurement>& measurement) {
+  if (!measurement) return {{"compile_seconds", nullptr}, {"compiles", nullptr}, {"call_seconds", nullptr}};
+  return {{"compile_seconds", measurement->compile_time.count()},
+          {"compiles", measurement->compiles},
+          {"call_seconds", or_null(measurement->call_time)}};
+}
+
+Json trial_json(const Trial& trial) {
+  Json json = measurement_json(trial.after);
+  json.update({{"cause", trial.cause},
+               {"fix", trial.code},
+               {"fix_id", trial.fix},
+               {"before", measurement_json(trial.before)},
+               {"slowdown", or_null(trial.slowdown)},
+               {"same_results", or_null(trial.has_same_results)},
+               {"other_random_numbers", trial.draws_other_numbers},
+               {"kept", trial.is_kept},
+               {"verdict", trial.verdict},
+               {"reason", reason_of(trial)}});
+  return json;
+}
+
 Json fix_json(const Finding& finding, const Fix& fix) {
   const std::string advice = advice_of(finding, fix);
-  Json measured;
-  if (fix.measured)
-    measured = {{"compile_seconds", fix.measured->compile_time.count()}, {"compiles", fix.measured->compiles}};
   return {{"text", fix.code.empty() ? advice : fix.code},
           {"advice", advice},
           {"patch", fix.patch ? Json(*fix.patch) : Json()},
           {"changes_results", fix.changes_results},
-          {"measured", measured}};
+          {"measured", fix.measured ? trial_json(*fix.measured) : Json()}};
 }
 
 Json first_safe_code(const Finding& finding) {
   for (const Fix& fix : finding.fixes) {
-    if (!fix.changes_results && !fix.code.empty()) return fix.code;
+    const bool was_dropped = fix.measured && !fix.measured->is_kept;
+    if (!fix.changes_results && !fix.code.empty() && !was_dropped) return fix.code;
   }
   return {};
 }
@@ -91,6 +111,14 @@ Json commands_json(std::span<const Command> commands) {
 }
 
 Json findings_json(std::span<const Finding> findings) { return array_of(findings, finding_json); }
+
+Json cure_json(const Cure& cure) {
+  return {{"baseline", measurement_json(cure.baseline)},
+          {"result", measurement_json(cure.result)},
+          {"slowdown", or_null(cure.slowdown)},
+          {"trials", array_of(cure.trials, trial_json)},
+          {"patch", or_null(cure.patch)}};
+}
 
 Json stats_json(const Snapshot& cache, const Stats& stats, std::span<const OtherCache> others) {
   Json json{{"root", cache.root.path().native()},

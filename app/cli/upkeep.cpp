@@ -2,8 +2,7 @@
 
 #include <unistd.h>
 
-#include <iostream>
-
+#include "cli/consent.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
@@ -25,14 +24,6 @@ struct Change {
 void require_way_to_ask(const Consent& consent) {
   if (consent.is_given || consent.is_dry_run || isatty(STDIN_FILENO)) return;
   throw Error("there is no terminal to ask on; add --dry-run to see the plan, or --yes to carry it out");
-}
-
-bool user_agrees(const app::Page& plan) {
-  print(plan, stderr);
-  write("\nGo ahead? [y/N] ", stderr);
-  std::string answer;
-  std::getline(std::cin, answer);
-  return is_one_of(trim(answer), {"y", "Y", "yes"});
 }
 
 void add_json(Json& json, const Snapshot& cache, const Plan& plan) {

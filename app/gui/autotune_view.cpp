@@ -83,7 +83,7 @@ std::optional<app::Link> draw_points(const app::AutotuneState& state) {
   ImDrawList& list = *ImGui::GetWindowDrawList();
   for (const double time : {0.0, slowest / 2, slowest}) {
     list.AddLine({from.x, y_at(time)}, {to.x, y_at(time)}, palette().border);
-    label_within({corner.x, y_at(time) - em(0.5F)}, from.x, app::format_milliseconds(time), palette().dim);
+    label_within({corner.x, y_at(time) - em(0.5F)}, from.x, format_milliseconds(time), palette().dim);
   }
   if (library) {
     list.AddLine({from.x, y_at(library->milliseconds)}, {to.x, y_at(library->milliseconds)}, palette().warn);
@@ -111,7 +111,7 @@ std::optional<app::Link> draw_points(const app::AutotuneState& state) {
     }
   }
   if (!hovered) return std::nullopt;
-  show_tooltip(fmt::format("{}: {}", app::format_milliseconds(hovered->milliseconds.value_or(0)),
+  show_tooltip(fmt::format("{}: {}", format_milliseconds(hovered->milliseconds.value_or(0)),
                            parameters_text(*hovered, &state.parameters())));
   return hovered->entry && ImGui::IsMouseClicked(ImGuiMouseButton_Left)
              ? std::optional(app::name_cell(*hovered->entry).link)

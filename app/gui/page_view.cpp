@@ -65,7 +65,9 @@ class PageDrawer {
       {
         const ScopedFont font(Tone::code);
         ImGui::PushTextWrapPos(corner.x - em(0.3F));
-        text(verbatim.text, colour_of(verbatim.tone));
+        ImGui::PushStyleVarY(ImGuiStyleVar_ItemSpacing, 0);
+        for (const std::string_view line : split_lines(verbatim.text)) text(line, colour_of(verbatim.tone_of(line)));
+        ImGui::PopStyleVar();
         ImGui::PopTextWrapPos();
       }
       ImGui::SetCursorPos(corner);

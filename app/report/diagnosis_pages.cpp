@@ -7,6 +7,7 @@
 
 #include "findings/wording.hpp"
 #include "report/cells.hpp"
+#include "report/cure_pages.hpp"
 #include "runs/compile_time.hpp"
 
 namespace kcache::app {
@@ -36,11 +37,16 @@ void add_note(Page& page, const Finding& finding) {
 void add_fixes(Page& page, const Finding& finding) {
   bool has_shown_patch = false;
   for (const Fix& fix : finding.fixes) {
+    if (fix.measured && !fix.measured->is_kept) {
+      page.paragraph({{"Tried in vain:", Tone::warn}, {first_line_of(fix.code), Tone::code}, {reason_of(*fix.measured), Tone::dim}});
+      continue;
+    }
     Line advice{advice_of(finding, fix)};
     if (fix.changes_results) advice.insert(advice.begin(), Span("Can change results:", Tone::warn));
+    if (fix.measured) page.paragraph({{"Tried, with the same results.", Tone::good}, reason_of(*fix.measured)});
     page.paragraph(std::move(advice));
     if (fix.patch && !std::exchange(has_shown_patch, true))
-      page.verbatim(replace_all(*fix.patch, "\r", ""), Tone::accent);
+      page.diff(*fix.patch);
     else if (!fix.code.empty())
       page.verbatim(fix.code, Tone::accent);
   }
@@ -52,7 +58,8 @@ Line run_title(const Run& run) {
   const std::string when = fmt::format("{:%F %R} UTC", std::chrono::floor<std::chrono::minutes>(run.started));
   const bool has_time = run.started.time_since_epoch() > std::chrono::days(1);
   const std::string time = has_time ? fmt::format(", {} ({})", format_age(run.started), when) : "";
-  return {{run.title(), Tone::dim}, {fmt::format("· run {}{}", run.id, time), Tone::dim}};
+  const std::string_view sort = run.journal && run.journal->is_rehearsal ? "trial run" : "run";
+  return {{run.title(), Tone::dim}, {fmt::format("· {} {}{}", sort, run.id, time), Tone::dim}};
 }
 
 Span verdict_of(const Run* run, std::span<const Finding> findings) {
@@ -95,6 +102,7 @@ Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> fi
                   entry ? Line{{name_of(entry->kind), Tone::dim}, name_cell(*entry), id_cell(*entry)} : Line());
   }
   page.note_rest(findings.size(), max_diagnosed, ", which --json lists");
+  if (const Cure* cure = run ? run->cure() : nullptr) page.append(trials_of_run_page(*cure));
   if (!run) {
     page.gap();
     page.note("The cache does not show guards, graph breaks, bypasses or the names of arguments. A recorded run does:");

@@ -2,11 +2,19 @@
 
 #include <fmt/format.h>
 
+#include "sys/text.hpp"
 #include "sys/unicode.hpp"
 
 namespace kcache::app {
 
 Span::Span(std::string_view raw, Tone tone, Link link) : text(printable_line(raw)), tone(tone), link(std::move(link)) {}
+
+Tone Verbatim::tone_of(std::string_view line) const {
+  if (!is_diff) return tone;
+  if (line.starts_with("+++ ") || line.starts_with("--- ") || line.starts_with("@@")) return Tone::dim;
+  if (line.starts_with('+')) return Tone::good;
+  return line.starts_with('-') ? Tone::warn : tone;
+}
 
 void Page::heading(std::string_view text) {
   gap();
@@ -18,6 +26,10 @@ void Page::note_rest(size_t total, size_t shown, std::string_view hint) {
 }
 
 void Page::verbatim(std::string_view text, Tone tone) { blocks_.emplace_back(Verbatim{printable(text), tone}); }
+
+void Page::diff(std::string_view patch) {
+  blocks_.emplace_back(Verbatim{.text = printable(replace_all(patch, "\r", "")), .is_diff = true});
+}
 
 void Page::table(Table table) {
   if (!table.rows.empty()) blocks_.emplace_back(std::move(table));

@@ -13,7 +13,19 @@ namespace kcache::app {
 enum class Tone : uint8_t { plain, dim, strong, accent, good, warn, bad, code };
 
 struct Link {
-  enum class To : uint8_t { nothing, entry, model_line, generated_line, run, compile, table, search, kind, problems };
+  enum class To : uint8_t {
+    nothing,
+    entry,
+    model_line,
+    generated_line,
+    run,
+    compile,
+    table,
+    search,
+    kind,
+    problems,
+    trials
+  };
   To to = To::nothing;
   std::string target;  // An entry's or a run's id, a model file's recorded path, or what to filter the entries by.
   int line = 0;
@@ -56,6 +68,9 @@ struct Paragraph {
 struct Verbatim {
   std::string text;
   Tone tone = Tone::code;
+  bool is_diff = false;
+
+  [[nodiscard]] Tone tone_of(std::string_view line) const;
 };
 
 struct Gap {};
@@ -70,6 +85,7 @@ class Page {
   // "and 3 more", and then `hint`, where a list was cut.
   void note_rest(size_t total, size_t shown, std::string_view hint = "");
   void verbatim(std::string_view text, Tone tone = Tone::code);
+  void diff(std::string_view patch);
   void table(Table table);
   void gap();
   void append(const Page& other) { blocks_.append_range(other.blocks_); }

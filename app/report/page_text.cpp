@@ -41,11 +41,12 @@ class TextLayout {
     constexpr std::string_view indent = "    ";
     const size_t room = wraps_ ? std::max(width_, 2 * indent.size()) - indent.size() : SIZE_MAX;
     for (std::string_view line : split_lines(verbatim.text)) {
+      const Tone tone = verbatim.tone_of(line);
       do {
         size_t end = std::min(line.size(), room);
         while (end < line.size() && (static_cast<unsigned char>(line[end]) & 0xc0U) == 0x80)
           --end;  // Inside a character.
-        lines_.push_back({{indent, {line.substr(0, end), verbatim.tone}}, &verbatim});
+        lines_.push_back({{indent, {line.substr(0, end), tone}}, &verbatim});
         line.remove_prefix(end);
       } while (!line.empty());
     }

@@ -13,6 +13,7 @@ using enum Column::Fit;
 
 Span ending_cell(const RunSummary& run) {
   if (!run.is_recorded) return {};
+  if (run.is_rehearsal && run.exit_status == 0) return {"trial", Tone::dim};
   if (!run.exit_status) return run.is_running ? Span("running", Tone::accent) : Span("cut off", Tone::bad);
   if (run.exit_status == 0) return {"ok", Tone::dim};
   return {run.signal == 0 ? fmt::format("exit {}", *run.exit_status) : signal_name(run.signal), Tone::bad};

@@ -21,11 +21,6 @@ std::string winner_text(const AutotuneTable& table) {
 
 }  // namespace
 
-std::string format_milliseconds(double milliseconds) {
-  if (milliseconds < 1) return fmt::format("{:.3g} µs", std::min(milliseconds * 1000, 999.0));
-  return milliseconds < 999 ? fmt::format("{:.3g} ms", milliseconds) : format_duration(Seconds(milliseconds / 1000));
-}
-
 Line table_label(const AutotuneTable& table) {
   const Choice* winner = table.winner();
   const Span best = !winner ? Span("failed", Tone::bad)

@@ -11,7 +11,6 @@ inline constexpr std::string_view no_tables_notice =
     "PyTorch makes one for each matrix product under mode=\"max-autotune\", Triton with TRITON_CACHE_AUTOTUNING=1, and "
     "`kcache tune` for a source of your own.";
 
-[[nodiscard]] std::string format_milliseconds(double milliseconds);
 
 // For a list of tables: the operation, how it ended, and the shapes.
 [[nodiscard]] Line table_label(const AutotuneTable& table);

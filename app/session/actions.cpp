@@ -9,6 +9,7 @@
 #include "session/command_actions.hpp"
 #include "session/editor.hpp"
 #include "session/session.hpp"
+#include "session/trial_actions.hpp"
 #include "sys/environment.hpp"
 #include "sys/shell_words.hpp"
 #include "sys/unicode.hpp"
@@ -279,6 +280,7 @@ constexpr auto table = std::to_array<Action>({
      [](Session& session) { session.copy("the report", session.doctor.toolchain_markdown); }, View::toolchain},
 
     {"All findings", 'W', needs_findings, show_findings, View::overview},
+    {"Try the fixes…", 'C', why_no_trials, offer_trials, View::overview},
     {"Record a run…", 'N', needs_no_activity, [](Session& session) { offer_command(session, "record -- python "); }, View::overview},
     {"Run a command…", '!', needs_no_activity, [](Session& session) { offer_command(session, ""); }},
     {"Check the run as CI would…", 0, needs_run, [](Session& session) { offer_command(session, "check --expect-warm"); }},

@@ -5,6 +5,7 @@
 #include "cache/stats.hpp"
 #include "diagnose/complete.hpp"
 #include "report/cells.hpp"
+#include "report/cure_pages.hpp"
 #include "report/history_pages.hpp"
 #include "report/run_pages.hpp"
 #include "sys/shell_words.hpp"
@@ -39,6 +40,9 @@ void add_answer(Page& page, const Snapshot& cache, const Finding& finding, bool 
   }
   if (finding.cause == "slow-autotuning")
     links.emplace_back("› the timing tables", Tone::accent, Link{Link::To::table});
+  const auto is_untried = [](const Fix& fix) { return fix.patch && !fix.measured; };
+  if (std::ranges::any_of(finding.fixes, is_untried))
+    links.emplace_back("› Try the fixes", Tone::accent, Link{Link::To::trials});
   add_diagnosed(page, finding, links);
 }
 
@@ -133,6 +137,7 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::str
   answers.append(answers_page(*cache, run.get(), first(max_answers)));
   answers.gap();
   answers.note_rest(findings.size(), max_answers, ", which \"All findings\" (W) lists");
+  if (const Cure* cure = run ? run->cure() : nullptr) answers.append(trials_of_run_page(*cure));
   answers.append(housekeeping_page(*cache, run.get(), stats));
   if (!run) {
     answers.gap();

@@ -2,6 +2,7 @@
 
 #include "cache/select.hpp"
 #include "session/session.hpp"
+#include "session/trial_actions.hpp"
 
 namespace kcache::app {
 
@@ -145,6 +146,11 @@ void Session::travel(std::vector<Stop>& from, std::vector<Stop>& to) {
 
 void Session::follow(const Link& link) {
   if (!cache_ || link.to == Link::To::nothing) return;
+  if (link.to == Link::To::trials) {
+    status = {why_no_trials(*this), Tone::warn};
+    if (status.text.empty()) offer_trials(*this);
+    return;
+  }
   behind_.push_back(here());
   ahead_.clear();
   comparison = nullptr;

@@ -35,9 +35,16 @@ void Dialogs::take(const Key& key) {
 }
 
 void Dialogs::draw_prompt(Canvas& canvas, const app::Prompt& prompt) const {
-  Area inside = canvas.dialog(prompt.title, 76, 2);
+  constexpr int width = 76;
+  app::Page hint;
+  hint.note(prompt.hint);
+  const std::vector<app::TextLine> lines = app::page_text(hint, std::min(width, canvas.whole().width) - 4);
+  Area inside = canvas.dialog(prompt.title, width, 1 + static_cast<int>(lines.size()));
   draw_input(canvas, inside.take_top(1), prompt.text);
-  canvas.put_fitted(inside.take_top(1), {prompt.hint, Tone::dim});
+  for (const app::TextLine& line : lines) {
+    Area row = inside.take_top(1);
+    for (const app::Span& span : line.spans) canvas.put(row, span);
+  }
 }
 
 void Dialogs::draw_plan(Canvas& canvas, const app::Proposal& proposal) {

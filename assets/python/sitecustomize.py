@@ -16,6 +16,18 @@ def start_recorder(folder: str) -> None:
     recorder.start(folder)
 
 
+def start_guest(folder: str) -> None:
+    """It is there only when kcache rehearses the job."""
+    import importlib.machinery
+    import importlib.util
+
+    spec = importlib.machinery.PathFinder.find_spec("kcache_guest", [folder])
+    if spec and spec.loader:
+        guest = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(guest)
+        guest.start()
+
+
 def run_next_sitecustomize(folders: "list[str]") -> None:
     """Python runs only the first on its path."""
     import importlib.machinery
@@ -34,8 +46,9 @@ def main() -> None:
     later_folders = sys.path[sys.path.index(folder) + 1 :] if folder in sys.path else []
     # The job's path is as without kcache, so a sitecustomize that hands on to the next does not come back here.
     sys.path[:] = [entry for entry in sys.path if entry != folder]
-    try:  # noqa: SIM105
+    try:
         start_recorder(folder)
+        start_guest(folder)
     except Exception:  # This Python is too old for PyTorch 2, or the recording has ended.
         pass
     run_next_sitecustomize(later_folders)

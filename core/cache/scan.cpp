@@ -151,7 +151,7 @@ class Scanner {
   const ScanRequest& request_;
   const Monitor& monitor_;
   std::shared_ptr<const Store> store_ = open_store(request_.root);
-  std::shared_ptr<const SourceFiles> sources_ = std::make_shared<SourceFiles>(request_.source_root);
+  std::shared_ptr<const SourceFiles> sources_ = std::make_shared<SourceFiles>(request_.source_root, request_.rewrites);
   std::optional<std::string> triton_inside_ = path_inside(*store_, request_.triton_folder);
 
   std::mutex mutex_;

@@ -20,6 +20,7 @@ struct ScanRequest {
   std::function<void(SnapshotPtr)> preview;
   // Its builds count as those of an Inductor cache in a folder. Empty for none.
   fs::path triton_folder = triton_cache_folder();
+  Rewrites rewrites;  // Of the model's source.
 };
 
 // Lists, reads and links a cache on all cores, and changes nothing in it. Throws when the store cannot be opened.

@@ -21,7 +21,9 @@ std::shared_ptr<const SourceFile> SourceFiles::find(const std::string& recorded_
   if (!is_new) return known->second;
 
   const fs::path path = locate(root_, recorded_path);
-  if (auto text = read_file(path)) {
+  std::error_code ignored;
+  const auto rewrite = rewrites_.find(fs::canonical(path, ignored));
+  if (auto text = rewrite == rewrites_.end() ? read_file(path) : rewrite->second.text) {
     auto file = std::make_shared<SourceFile>(path, *std::move(text));
     if (file->text.starts_with("\uFEFF")) file->text.erase(0, 3);
     file->lines = split_lines(file->text);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "findings/finding.hpp"
 #include "sys/file.hpp"
 
 namespace kcache {
@@ -20,15 +21,18 @@ struct SourceFile {
 class SourceFiles {
  public:
   // The longest tail of a recorded path that exists under `root` wins; failing that, the recorded path itself.
-  explicit SourceFiles(fs::path root = {}) : root_(std::move(root)) {}
+  explicit SourceFiles(fs::path root = {}, Rewrites rewrites = {})
+      : root_(std::move(root)), rewrites_(std::move(rewrites)) {}
 
   [[nodiscard]] const fs::path& root() const { return root_; }
+  [[nodiscard]] const Rewrites& rewrites() const { return rewrites_; }  // They stand in for the files on disk.
 
   // Null when the file is not on this machine.
   [[nodiscard]] std::shared_ptr<const SourceFile> find(const std::string& recorded_path) const;
 
  private:
   fs::path root_;
+  Rewrites rewrites_;
   mutable std::mutex mutex_;
   mutable std::map<std::string, std::shared_ptr<const SourceFile>> known_;
 };

@@ -14,6 +14,7 @@ struct Evidence {
   std::string python;               // Any Python 3, to read the user's source. Without one, no fix has a patch.
   Monitor monitor;
   bool has_cache = true;  // Otherwise `cache` is an empty stand-in beside a trace.
+  bool is_for_trials = false;  // Then there are also fixes that only a trial can show to be safe.
 
   // For the commands in a remedy.
   [[nodiscard]] fs::path cache_to_name() const { return has_cache ? cache.root.path() : fs::path(); }

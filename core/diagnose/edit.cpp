@@ -45,6 +45,18 @@ bool knows_caller(const TracedCompile& compile) {
   return compile.has_all_callers || comes_through_module || comes_through_entry;
 }
 
+std::optional<Variable> variable_of(std::string_view source) {
+  static const RE2 name(R"([LG]\['(\w+)'\])");
+  static const RE2 attribute(R"(.*(?:\.(\w+)|\.__dict__\['(\w+)'\]))");
+  static const RE2 item(R"(.*\['(\w+)'\])");
+  std::string word;
+  std::string other_word;
+  if (RE2::FullMatch(source, name, &word)) return Variable{"name", word};
+  if (RE2::FullMatch(source, attribute, &word, &other_word)) return Variable{"attribute", word + other_word};
+  if (RE2::FullMatch(source, item, &word)) return Variable{"item", word};
+  return std::nullopt;
+}
+
 std::optional<ArgumentPath> argument_path(const TracedCompile& compile, std::string_view source) {
   // The trace is not trusted to write Python.
   static const RE2 shape(R"(L\['(\w+)'\]((?:\[\d{1,6}\]|\['[\w -]+'\]|\.[A-Za-z]\w*)*))");

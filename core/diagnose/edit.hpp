@@ -1,4 +1,4 @@
-// The changes that a fix can make to the user's source. assets/python/edit_source.py makes them.
+// The changes that a fix can make to the user's source. assets/python/edit_source makes them.
 #pragma once
 
 #include <optional>
@@ -25,6 +25,7 @@ struct ArgumentPath {
 struct AddSetting {
   std::string code;
   Strings imports;
+  bool only_in_place = false;
 };
 
 // Before the call: `function(argument, dimension)`, or with no dimension `function(argument)`.
@@ -41,22 +42,51 @@ struct MakeContiguous {
   ArgumentPath argument;
 };
 
-// Only if the function uses that float in nothing but arithmetic with `tensors`.
+// Without a trial, only if the function uses that number in nothing but arithmetic with `tensors`.
 struct PassAsTensor {
   ArgumentPath argument;
   Strings tensors;  // The parameters that are tensors of at least one dimension.
+  bool is_integer = false;
 };
 
-struct MakeLearningRateTensor {};
+// What the program assigns to, in order to change a value that compiled code reads.
+struct Variable {
+  std::string holder;  // "attribute", "item" or "name".
+  std::string name;
+};
+
+// By the last step of a source such as "L['self'].scale". Nothing for a numbered item.
+[[nodiscard]] std::optional<Variable> variable_of(std::string_view source);
+
+struct KeepInTensor {
+  Variable variable;
+  bool is_integer = false;
+};
+
+struct MarkStatic {
+  Variable variable;
+};
 
 struct CompileBlocks {
   std::string class_name;
+  bool is_pytorchs = false;
   std::string setting;  // That it needs; may be empty.
 };
 
-struct DropAutotuning {};
+struct MarkRegion {
+  std::string class_name;
+};
 
-using Edit = std::variant<AddSetting, MarkArguments, MakeContiguous, PassAsTensor, MakeLearningRateTensor,
-                          CompileBlocks, DropAutotuning>;
+struct CompileWhole {
+  bool is_pytorchs = false;  // The model's class.
+};
+
+// One that needs to know nothing but the call. It is named as its function in Python.
+struct PlainEdit {
+  std::string name;
+};
+
+using Edit = std::variant<AddSetting, MarkArguments, MakeContiguous, PassAsTensor, KeepInTensor, MarkStatic,
+                          CompileBlocks, MarkRegion, CompileWhole, PlainEdit>;
 
 }  // namespace kcache

@@ -11,6 +11,8 @@ struct Proposal {
   Fix fix;
   std::optional<Edit> edit;               // If it cannot be made, a fix that has no code of its own is dropped.
   const SurveyedCompile* call = nullptr;  // Whose call is edited, if not that of the lead's first share.
+  bool needs_trial = false;               // It could make the job fail, so it is not shown before it has been tried.
+  Frame line;                             // Of the model, where the edit is about one.
 };
 
 struct Lead {
@@ -36,6 +38,11 @@ using Leads = std::vector<Lead>;
 // Advice that has no code, since following it would change what the job computes, or could make it fail.
 [[nodiscard]] inline Proposal advice_that_changes_results(std::string id) {
   return {{.id = std::move(id), .changes_results = true}};
+}
+
+[[nodiscard]] inline Proposal for_trial(Proposal proposal) {
+  proposal.needs_trial = true;
+  return proposal;
 }
 
 // A line for the top of the program.

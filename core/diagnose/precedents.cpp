@@ -27,7 +27,7 @@ std::string last_run_of_job(const Snapshot& cache, const Run& run, const Monitor
   std::string of_same_script;
   for (const RunSummary& other : list_runs(cache, {}, monitor) | std::views::reverse) {
     const bool compiled_earlier = other.started < run.started && other.compile_time > Seconds(0);
-    if (!compiled_earlier) continue;
+    if (!compiled_earlier || other.is_rehearsal) continue;
     if (other.title == title) return other.id;
     if (of_same_script.empty() && program_of(other.title) == program_of(title)) of_same_script = other.id;
   }

@@ -56,6 +56,7 @@ class Survey {
   const SurveyedCompile* fatal_compile = nullptr;
 
   [[nodiscard]] const Journal* journal() const;  // Null unless the run is a recording.
+  [[nodiscard]] bool is_rehearsal() const { return journal() && journal()->is_rehearsal; }
   [[nodiscard]] std::optional<int> rank_of(int pid) const;
 
  private:

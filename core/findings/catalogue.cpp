@@ -1,6 +1,7 @@
 #include "findings/catalogue.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <stdexcept>
 
 #include "sys/assets.hpp"
@@ -84,7 +85,9 @@ Catalogue read_catalogue(std::span<const std::string_view> texts) {
   const Values terms = merged_table(files, "terms");
   const Values defaults = merged_table(files, "defaults");
 
-  Catalogue result{.remarks = merged_table(files, "remarks"), .fixes = merged_table(files, "fixes")};
+  Catalogue result{.remarks = merged_table(files, "remarks"),
+                   .fixes = merged_table(files, "fixes"),
+                   .verdicts = merged_table(files, "verdicts")};
   for (auto& [id, remark] : result.remarks) remark = as_one_line(remark);
   for (auto& [id, advice] : result.fixes) advice = without_last_newline(advice);
   for (const auto& [name, pattern] : merged_table(files, "facts")) result.facts.push_back(pattern);
@@ -102,7 +105,8 @@ Catalogue read_catalogue(std::span<const std::string_view> texts) {
 }
 
 const Catalogue& catalogue() {
-  static const Catalogue whole = read_catalogue(assets_in("catalogue"));
+  static const Catalogue whole =
+      read_catalogue(std::vector(std::from_range, assets_in("catalogue") | std::views::values));
   return whole;
 }
 

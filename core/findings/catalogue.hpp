@@ -42,6 +42,7 @@ struct Catalogue {
   std::vector<Cause> causes;
   Values remarks;
   Values fixes;
+  Values verdicts;
   Strings facts;  // In the order of their names.
   Strings harmless;
   std::string quoted_source;

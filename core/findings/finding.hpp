@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "findings/argument.hpp"
+#include "findings/trial.hpp"
 
 namespace kcache {
 
@@ -21,11 +22,12 @@ enum class Severity : uint8_t {
   return names.at(std::to_underlying(severity));
 }
 
-// What a job cost when it was run with a fix.
-struct Measurement {
-  Seconds compile_time{};
-  size_t compiles = 0;
+// A file of the user's as some fixes leave it.
+struct Rewrite {
+  std::string original;
+  std::string text;
 };
+using Rewrites = std::map<std::string, Rewrite>;  // By real path.
 
 // A change to the user's program.
 struct Fix {
@@ -33,7 +35,11 @@ struct Fix {
   std::string code;                  // Python to paste. A fix that changes results has none.
   std::optional<std::string> patch;  // A unified diff, relative to the source root.
   bool changes_results = false;
-  std::optional<Measurement> measured;
+  std::optional<Trial> measured;
+
+  // For a trial: the files with this patch after those that were tried before, and all of that as one patch.
+  Rewrites rewrites;
+  std::string whole_patch;
 };
 
 // What a finding was taken for, before its cause was known.

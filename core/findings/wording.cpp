@@ -177,9 +177,39 @@ std::string advice_of(const Finding& finding, const Fix& fix) {
   return fill_text(advice, all_arguments(finding), known_cause(finding.cause).defaults);
 }
 
+std::string verdict_text(std::string_view id, const Arguments& arguments) {
+  const auto text = catalogue().verdicts.find(id);
+  return text == catalogue().verdicts.end() ? "" : fill_text(text->second, arguments);
+}
+
+std::string reason_of(const Trial& trial) {
+  const Measurement after = trial.after.value_or(Measurement());
+  Arguments arguments{{"time_before", trial.before.compile_time},
+                      {"time", after.compile_time},
+                      {"compiles_before", trial.before.compiles},
+                      {"compiles", after.compiles},
+                      {"detail", trial.detail}};
+  if (trial.warm_time) arguments["warm_time"] = *trial.warm_time;
+  if (trial.slowdown) arguments["slowdown"] = fmt::format("{:.2f}", *trial.slowdown);
+
+  Strings ids{trial.verdict};
+  if (trial.is_kept && trial.slowdown) ids.emplace_back(*trial.slowdown > 1 ? "trades-steps" : "speeds-steps");
+  if (trial.is_kept && trial.draws_other_numbers) ids.emplace_back("other-random-numbers");
+  Strings sentences;
+  for (const std::string& id : ids) sentences.push_back(verdict_text(id, arguments));
+  return join(sentences, " ");
+}
+
+std::string subject_of(const Finding& finding) {
+  const bool is_of_line = finding.cause == "graph-break" && !finding.stack.empty();
+  if (is_of_line) return fmt::format("{} {}", finding.cause, finding.stack.front().code);
+  return finding.cause + fill_text("[[ {function}]][[ {name}]][[ {block}]][[ {reason}]]", finding.arguments);
+}
+
 std::string remedy_with_fixes(const Finding& finding) {
   Strings lines{remedy_of(finding)};
   for (const Fix& fix : finding.fixes) {
+    if (fix.measured && !fix.measured->is_kept) continue;
     lines.push_back(advice_of(finding, fix));
     for (const std::string_view line : split_lines(fix.code)) lines.push_back(fmt::format("{}{}", code_indent, line));
   }

@@ -23,4 +23,13 @@ namespace kcache {
 // The remedy, and then each fix's advice with its code, indented by four spaces.
 [[nodiscard]] std::string remedy_with_fixes(const Finding& finding);
 
+// One of the catalogue's texts on trials. Empty for an id that it lacks, since a journal may have any.
+[[nodiscard]] std::string verdict_text(std::string_view id, const Arguments& arguments);
+
+// Why a trial was kept or dropped, and what it trades.
+[[nodiscard]] std::string reason_of(const Trial& trial);
+
+// Equal for the findings on one thing in two runs of a job, although its lines have moved.
+[[nodiscard]] std::string subject_of(const Finding& finding);
+
 }  // namespace kcache

@@ -68,7 +68,8 @@ RepeatedBlocks summary_of(std::span<const ListItems::value_type* const> blocks, 
           .count = blocks.size(),
           .variants = sizes.size(),
           .share = static_cast<double>(tensors) / static_cast<double>(std::max<size_t>(all_tensors, 1)),
-          .reads_index = integers.size() > sizes.size()};
+          .reads_index = integers.size() > sizes.size(),
+          .is_pytorchs = first.qualified_class.starts_with("torch.nn.")};
 }
 
 }  // namespace

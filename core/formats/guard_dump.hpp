@@ -18,6 +18,7 @@ struct RepeatedBlocks {
   size_t variants = 0;       // How many different sets of parameter sizes they have.
   double share = 0;          // Of all guarded tensors.
   bool reads_index = false;  // A Python number differs from block to block.
+  bool is_pytorchs = false;  // The class, as TransformerEncoderLayer is.
 
   // Of the graph, which would not be compiled again if each variant were compiled once.
   [[nodiscard]] double spared_share() const;

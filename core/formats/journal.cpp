@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <random>
 
+#include "formats/cure_record.hpp"
 #include "formats/harmless.hpp"
 #include "formats/key.hpp"
 #include "sys/json.hpp"
@@ -62,6 +63,7 @@ void read_start(const Json& record, Journal& journal) {
   journal.commit = text_member(record, "commit");
   journal.scheduler_job = text_member(record, "scheduler_job");
   journal.variables = read_variables(record);
+  journal.is_rehearsal = member(record, "rehearsal") == true;
   journal.command = texts_of(member(record, "command"));
   if (!journal.follows_processes()) journal.command = harmless_command(journal.command);
 }
@@ -123,6 +125,8 @@ void read_record(const Json& record, Journal& journal) {
     (type == "call" ? journal.calls : journal.compiles).push_back(read_compile(record));
   } else if (type == "use") {
     journal.used_keys.append_range(texts_of(member(record, "entries")));
+  } else if (type == "cure") {
+    journal.cure = read_cure_record(record);
   } else if (type == "end") {
     journal.end = read_end(record);
   }
@@ -172,6 +176,7 @@ std::string recording_record_line(const Journal& start) {
                              {"folder", start.folder},
                              {"commit", text_or_null(start.commit)},
                              {"scheduler_job", text_or_null(start.scheduler_job)},
+                             {"rehearsal", start.is_rehearsal},
                              {"variables", start.variables}});
 }
 
@@ -187,6 +192,8 @@ std::string end_record_line(const Journal::End& end) {
                              {"python", text_or_null(end.python_version)},
                              {"pytorch", text_or_null(end.pytorch_version)}});
 }
+
+std::string cure_record_line(const Cure& cure) { return record_line("cure", cure_record(cure)); }
 
 std::string compile_record_line(const CompileRecord& record) {
   return record_line("compile", {{"entry", record.entry},

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "findings/frame.hpp"
+#include "findings/trial.hpp"
 #include "sys/text.hpp"
 #include "sys/units.hpp"
 
@@ -78,6 +78,8 @@ struct Journal {
   std::string commit;
   std::string scheduler_job;
   Values variables;  // As in ProcessRecord, but at the job's start.
+  bool is_rehearsal = false;  // kcache ran the job for itself, on a scratch cache, and perhaps not to its end.
+  std::optional<Cure> cure;
 
   std::vector<ProcessRecord> processes;
   std::vector<EntranceRecord> entrances;
@@ -114,6 +116,7 @@ struct Journal {
 [[nodiscard]] std::string place_record_line(std::string_view kept_in);
 [[nodiscard]] std::string use_record_line(const Strings& keys);
 [[nodiscard]] std::string end_record_line(const Journal::End& end);
+[[nodiscard]] std::string cure_record_line(const Cure& cure);
 [[nodiscard]] std::string compile_record_line(const CompileRecord& record);
 
 // Any line of a journal, with no secret in the command that it may hold. kcache 0.1 kept more of a command.

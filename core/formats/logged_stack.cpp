@@ -15,7 +15,7 @@ Owner owner_in_log(std::string_view path) {
   static const RE2 machinery(
       R"(^<|<\w+>|-packages/(?:torch|functorch|triton|sympy|_pytest|pluggy|IPython|ipykernel)/)"
       R"(|(?:^|/)torch/(?:_\w+|nn|fx|export|autograd|utils|cuda|distributed|optim|compiler|amp|jit|onnx|library|testing)[/.])"
-      R"(|(?:^|/)triton/(?:runtime|compiler|backends|language)/|/sitecustomize\.py$)");
+      R"(|(?:^|/)triton/(?:runtime|compiler|backends|language)/|/sitecustomize\.py$|/kcache_guest/)");
   static const RE2 standard_library(
       R"(/lib(?:64)?/python\d[\d.t]*/|/Lib/|^(?:subprocess|contextlib|threading|runpy|functools)\.py$)"
       R"(|^(?:concurrent|importlib|asyncio|multiprocessing)/|(?i:/python\d*/lib/))");

@@ -28,7 +28,7 @@ Stack parse_stack(std::string_view text) {
 }
 
 Owner owner_of(std::string_view file) {
-  if (file.contains("-packages/torch/") || file.starts_with('<')) return Owner::pytorch;
+  if (file.contains("-packages/torch/") || file.starts_with('<') || is_guest_file(file)) return Owner::pytorch;
   return file.contains("/site-packages/") || file.contains("/dist-packages/") || file.contains("/lib/python3")
              ? Owner::package
              : Owner::user;

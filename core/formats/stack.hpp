@@ -14,6 +14,9 @@ namespace kcache {
 
 [[nodiscard]] Stack parse_stack(std::string_view text);
 
+// Whether it is part of what kcache puts into a job that it rehearses.
+[[nodiscard]] inline bool is_guest_file(std::string_view file) { return file.contains("/kcache_guest/"); }
+
 // Whose code a file is, from the most to the least interesting.
 enum class Owner : uint8_t { user, package, pytorch };
 [[nodiscard]] Owner owner_of(std::string_view file);

@@ -17,6 +17,16 @@ fs::path put_script(const ScratchFolder& scratch, std::string_view script) {
   return file;
 }
 
+// Gives the name to import it by.
+std::string put_module(const ScratchFolder& scratch, std::string_view script) {
+  const auto files = assets_in(fmt::format("python/{}", script));
+  if (files.empty()) return put_script(scratch, script).stem();
+  std::string package = fmt::format("kcache_{}", script);
+  fs::create_directory(scratch / package);
+  for (const auto& [name, text] : files) must(write_file(scratch / package / name, text));
+  return package;
+}
+
 // From torch/version.py: `__version__ = '2.14.0'`, or `cuda: Optional[str] = '12.8'`. Empty for None.
 std::string assigned_text(std::string_view code, std::string_view variable) {
   std::string text;
@@ -71,7 +81,7 @@ ScriptResult Python::run(std::string_view script, const Strings& arguments, Proc
                               {"TORCH_TRACE", ""},
                               {"PYTHONDONTWRITEBYTECODE", "1"}});
   if (!options.time_limit) options.time_limit = std::chrono::minutes(5);
-  Strings argv{program_, put_script(scratch, "runner"), put_script(scratch, script), scratch / "answer.json"};
+  Strings argv{program_, put_script(scratch, "runner"), put_module(scratch, script), scratch / "answer.json"};
   argv.append_range(arguments);
 
   ScriptResult result{run_process(argv, options), {}};

@@ -33,6 +33,7 @@ void add_entrances(std::span<Trace> traces, const Journal& journal) {
         compile.has_all_callers = earlier->has_all_callers;
         compile.names = earlier->names;
       }
+      std::erase_if(compile.stack, [](const Frame& frame) { return is_guest_file(frame.file); });
     }
   }
 }

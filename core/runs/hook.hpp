@@ -1,14 +1,15 @@
 // The recorder's Python half, assets/python/recorder.py, in a folder that goes on a job's PYTHONPATH.
 #pragma once
 
+#include "sys/json.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache {
 
 class Hook {
  public:
-  // Throws when there is nowhere to write it.
-  Hook(const fs::path& journal, const fs::path& trace_folder);
+  // With settings for it, assets/python/guest runs too. Throws when there is nowhere to write.
+  Hook(const fs::path& journal, const fs::path& trace_folder, const Json& guest_settings);
 
   [[nodiscard]] Values environment() const;
 

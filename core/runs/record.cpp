@@ -23,10 +23,11 @@ std::string first_records(const RecordRequest& request, Moment started) {
                       .command = harmless_command(request.command),
                       .name = request.name,
                       .host = host_name(),
-                      .folder = fs::current_path(ignored),
+                      .folder = request.folder.empty() ? fs::current_path(ignored) : request.folder,
                       .commit = git_commit(),
                       .scheduler_job = scheduler_job(),
-                      .variables = compile_variables(environment_with(cache_variable(request)))};
+                      .variables = compile_variables(environment_with(cache_variable(request))),
+ .is_rehearsal = !request.guest_settings.is_null()};
   return recording_record_line(start) + place_record_line(request.root.lexically_normal().native());
 }
 
@@ -54,7 +55,7 @@ class Recorder {
       : request_(request),
         first_records_(first_records(request, started_)),
         files_(begin(OpenRecording::begin(request.root, id_, first_records_), first_records_)),
-        users_trace_folder_(make_users_trace_folder(id_)),
+        users_trace_folder_(request.guest_settings.is_null() ? make_users_trace_folder(id_) : std::nullopt),
         trace_folder_(users_trace_folder_.value_or(files_.trace_folder())) {}
 
   Recorder(const Recorder&) = delete;
@@ -65,7 +66,7 @@ class Recorder {
     if (users_trace_folder_) move_files_up(*users_trace_folder_);
   }
 
-  [[nodiscard]] Hook make_hook() const { return {files_.journal(), trace_folder_}; }
+  [[nodiscard]] Hook make_hook() const { return {files_.journal(), trace_folder_, request_.guest_settings}; }
 
   Recorded finish(JobEnding ending, KeyPartPool* pool) {
     has_job_run_ = true;
@@ -146,15 +147,21 @@ class Recorder {
 
 }  // namespace
 
+Recorded record_launched(const RecordRequest& request, const Launcher& launch, KeyPartPool* pool) {
+  Recorder recorder(request);
+  const Hook hook = recorder.make_hook();
+  Values environment = hook.environment();
+  environment.merge(cache_variable(request));
+  return recorder.finish(launch(hook.keep_in(request.command), environment), pool);
+}
+
 Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool) {
   std::optional<Result<JobEnding>> ending;
+  const auto launch = [&](const Strings& argv, const Values& environment) {
+    return must(ending.emplace(foreground.run(argv, environment)));
+  };
   try {
-    Recorder recorder(request);
-    const Hook hook = recorder.make_hook();
-    Values environment = hook.environment();
-    environment.merge(cache_variable(request));
-    ending = foreground.run(hook.keep_in(request.command), environment);
-    return recorder.finish(must(*ending), pool);
+    return record_launched(request, launch, pool);
   } catch (const std::exception& error) {
     if (!ending) ending = foreground.run(request.command, cache_variable(request));
     return {.ending = must(*ending), .cache = request.root, .why_not_kept = error.what()};

@@ -2,6 +2,7 @@
 
 #include "runs/run.hpp"
 #include "sys/foreground.hpp"
+#include "sys/json.hpp"
 #include "sys/scratch_folder.hpp"
 
 namespace kcache {
@@ -11,6 +12,8 @@ struct RecordRequest {
   fs::path root;
   bool sets_cache_folder = false;  // Otherwise the program's own choice is left alone.
   std::string name;
+  fs::path folder;      // That it runs in, if not the current one.
+  Json guest_settings;  // Only of a rehearsal.
 };
 
 struct Recorded {
@@ -24,5 +27,9 @@ struct Recorded {
 // Runs a program, and keeps in the cache what it compiled. Whatever cannot be written, the program runs, and its ending
 // is given. Throws only when it cannot be started.
 [[nodiscard]] Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool = nullptr);
+
+// The same for a program that `launch` runs. Throws when it cannot be recorded.
+using Launcher = std::function<JobEnding(const Strings& argv, const Values& environment)>;
+[[nodiscard]] Recorded record_launched(const RecordRequest& request, const Launcher& launch, KeyPartPool* pool);
 
 }  // namespace kcache

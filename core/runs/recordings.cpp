@@ -37,6 +37,7 @@ Journal read_outline(const Snapshot& cache, const Entry& recording) {
           .folder = journal.folder,
           .commit = journal.commit,
           .scheduler_job = journal.scheduler_job,
+          .is_rehearsal = journal.is_rehearsal,
           .last_heard_from = journal.last_heard_from,
           .end = journal.end};
 }
@@ -51,6 +52,7 @@ Seconds end_time(const Recording& recording) {
 bool is_of_one_job(const Recording& earlier, const Recording& later) {
   const Journal& one = earlier.outline;
   const Journal& other = later.outline;
+  if (one.is_rehearsal || other.is_rehearsal) return false;
   if (one.name != other.name || other.started.time_since_epoch() > end_time(earlier)) return false;
   if (!one.scheduler_job.empty() && !other.scheduler_job.empty()) return one.scheduler_job == other.scheduler_job;
   return !one.name.empty();

@@ -17,6 +17,9 @@ using RecordedJob = std::vector<Recording>;
 // Oldest first.
 [[nodiscard]] std::vector<RecordedJob> recorded_jobs(const Snapshot& cache);
 
+// Such a run left nothing in this cache, and says nothing of it.
+[[nodiscard]] inline bool is_rehearsal(const RecordedJob& job) { return job.front().outline.is_rehearsal; }
+
 // The latest that has `wanted` as its name, or as the whole id of one of its recordings. Null when there is none.
 [[nodiscard]] const RecordedJob* find_job(const std::vector<RecordedJob>& jobs, std::string_view wanted);
 

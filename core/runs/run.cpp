@@ -43,6 +43,7 @@ RunSummary summary_of_journal(std::string id, const Journal& journal) {
                      .title = join_words(journal.command),
                      .started = journal.started,
                      .is_recorded = true,
+                     .is_rehearsal = journal.is_rehearsal,
                      .name = journal.name,
                      .commit = journal.commit,
                      .scheduler_job = journal.scheduler_job};
@@ -136,7 +137,8 @@ Run read_run(std::string id, std::optional<Journal> journal, std::span<const fs:
 }
 
 RunPtr load_run(const Snapshot& cache, const RunChoice& choice, KeyPartPool* pool, const Monitor& monitor) {
-  const std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  if (choice.skips_rehearsals) std::erase_if(jobs, is_rehearsal);
   const RecordedJob* job = find_job(jobs, choice.id);
   Strings ids;
   if (!choice.trace.empty() && !job) {
@@ -192,6 +194,7 @@ std::set<std::string> earlier_keys(const Snapshot& cache, const Run& run) {
   std::set<std::string> keys;
   for (const RecordedJob& job : recorded_jobs(cache)) {
     if (job.front().outline.started >= run.started) break;
+    if (is_rehearsal(job)) continue;
     for (const Recording& recording : job) keys.merge(used_keys(cache, recording));
   }
   return keys;

@@ -37,6 +37,8 @@ struct Run {
   [[nodiscard]] std::span<const CompileRecord> compiler_calls() const {
     return journal ? std::span(journal->compiles) : std::span<const CompileRecord>();
   }
+  // What `kcache fix` tried. Null for any other run.
+  [[nodiscard]] const Cure* cure() const { return journal && journal->cure ? &*journal->cure : nullptr; }
   // Empty when it is not known.
   [[nodiscard]] std::string python_version() const;
   [[nodiscard]] std::string pytorch_version() const;
@@ -54,6 +56,7 @@ using RunPtr = std::shared_ptr<const Run>;
 struct RunChoice {
   fs::path trace;  // A log, or a folder of them.
   std::string id;  // A prefix will do, or "last", or a name, which stands for the latest run that has it.
+  bool skips_rehearsals = false;
 
   [[nodiscard]] bool empty() const { return trace.empty() && id.empty(); }
 };
@@ -75,6 +78,7 @@ struct RunSummary {
   std::optional<int> exit_status;
   bool is_recorded = false;
   bool is_running = false;
+  bool is_rehearsal = false;
   int signal = 0;
   std::string name;
   Strings hosts;

@@ -182,7 +182,8 @@ std::string id_of_run_before(const std::vector<RecordedJob>& jobs, const Run& ru
 
 RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strings& named) {
   KeyPartPool pool;
-  const std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  if (named.empty()) std::erase_if(jobs, is_rehearsal);
   const auto load = [&](const std::string& word) {
     std::error_code ignored;
     const bool is_path = !find_job(jobs, word) && word != "last" && fs::exists(word, ignored);
@@ -192,7 +193,7 @@ RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strin
 
   RunDiff diff;
   diff.after = named.size() == 2 ? load(named.back())
-                                 : load_run(cache, choice.empty() ? RunChoice{.id = "last"} : choice, &pool);
+                                 : load_run(cache, choice.empty() ? RunChoice{.id = "last", .skips_rehearsals = true} : choice, &pool);
   if (!named.empty()) diff.before = load(named.front());
   const bool is_itself = named.size() == 1 && diff.before->journal && diff.before->id == diff.after->id;
   if (!diff.before || is_itself) diff.before = load(id_of_run_before(jobs, *diff.after));

@@ -52,6 +52,11 @@ std::string format_duration(Seconds duration) {
   return fmt::format("{} h {} min", whole / 3600, whole % 3600 / 60);
 }
 
+std::string format_milliseconds(double milliseconds) {
+  if (milliseconds < 1) return fmt::format("{:.3g} µs", std::min(milliseconds * 1000, 999.0));
+  return milliseconds < 999 ? fmt::format("{:.3g} ms", milliseconds) : format_duration(Seconds(milliseconds / 1000));
+}
+
 std::string format_age(Moment moment) {
   const auto minutes = static_cast<int64_t>((unix_seconds(now()) - unix_seconds(moment)) / 60);
   const auto hours = minutes / 60;

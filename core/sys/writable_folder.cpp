@@ -98,6 +98,13 @@ Result<FolderStore> make_folder(const fs::path& path) {
   return FolderStore::open(path);
 }
 
+Result<> check_writable(const fs::path& path) {
+  if (is_folder(path)) return fail("cannot write {}: it is a folder", path.native());
+  const fs::path target = is_file(path) ? path : fs::absolute(path).parent_path();
+  if (access(target.c_str(), W_OK) != 0) return fail_errno("write", path.native());
+  return {};
+}
+
 Result<> write_file(const fs::path& path, std::string_view bytes) {
   return write_all(Fd(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666)), bytes, path);
 }

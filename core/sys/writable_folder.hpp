@@ -52,4 +52,7 @@ class WritableFolder {
 // For a file that the user named, outside any cache.
 Result<> write_file(const fs::path& path, std::string_view bytes);
 
+// Whether that would work, before long work whose result it is to hold. It makes no file.
+[[nodiscard]] Result<> check_writable(const fs::path& path);
+
 }  // namespace kcache

@@ -94,18 +94,21 @@ std::optional<Proposal> setting_for_print(const GraphBreak& graph_break) {
   return setting("print-later", fmt::format("{}.add(print)", functions));
 }
 
-std::optional<Proposal> proposal_for(std::string_view form, const GraphBreak& graph_break, const Frame& line,
-                                     const SurveyedCompile& compile) {
-  const auto switch_on = [&](std::string id, std::string_view name) -> std::optional<Proposal> {
-    if (compile.setting(name) != "false") return std::nullopt;
-    return setting(std::move(id), fmt::format("torch._dynamo.config.{} = True", name));
-  };
-  if (form == "scalar") return switch_on("capture-scalars", "capture_scalar_outputs");
-  if (form == "dynamic-shape" && compile.setting("capture_dynamic_output_shape_ops") == "false")
-    return advice_that_changes_results("capture-shapes");
-  if (form == "logger") return setting_for_logger(graph_break, line);
-  if (form == "print") return setting_for_print(graph_break);
-  return std::nullopt;
+std::vector<Proposal> cures_for_break(std::string_view form, const GraphBreak& graph_break, const Frame& line,
+                                      const SurveyedCompile& compile) {
+  const auto is_off = [&](std::string_view name) { return compile.setting(name) == "false"; };
+  const std::string capture_scalars = "torch._dynamo.config.capture_scalar_outputs = True";
+  const std::string capture_shapes = "torch._dynamo.config.capture_dynamic_output_shape_ops = True";
+  if (form == "scalar" && is_off("capture_scalar_outputs")) return {setting("capture-scalars", capture_scalars)};
+  if (form == "dynamic-shape" && is_off("capture_dynamic_output_shape_ops"))
+    return {advice_that_changes_results("capture-shapes"), for_trial(setting("trace-shapes", capture_shapes))};
+  if (form == "branch")
+    return {{.fix = {.id = "trace-branch"}, .edit = PlainEdit{"trace_branch"}, .needs_trial = true, .line = line}};
+
+  std::optional<Proposal> proposal;
+  if (form == "logger") proposal = setting_for_logger(graph_break, line);
+  if (form == "print") proposal = setting_for_print(graph_break);
+  return proposal ? std::vector{*proposal} : std::vector<Proposal>();
 }
 
 // The first that says more than to report it.
@@ -148,7 +151,7 @@ Lead lead_of_break(const GraphBreak& graph_break, const SurveyedCompile& compile
   Lead lead{fmt::format("{}:{} {}:{}", line.file, line.line, finding.place.file, finding.place.line)};
   // A back end names no line for sure, and fails again in each function that Dynamo tries instead.
   if (finding.form == "backend") lead.identity = graph_break.context;
-  if (auto proposal = proposal_for(finding.form, graph_break, line, compile)) lead.proposals = {*std::move(proposal)};
+  lead.proposals = cures_for_break(finding.form, graph_break, line, compile);
   lead.finding = std::move(finding);
   return lead;
 }

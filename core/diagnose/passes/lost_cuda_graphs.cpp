@@ -45,14 +45,19 @@ void name_changed_input(Lead& lead, const SurveyedCompile& compile) {
   if (name.empty()) return;
   finding.remarks.emplace_back("changed-tensor");
 
+  const std::optional<Variable> variable = variable_of(name.contains('.') ? name : fmt::format("L['{}']", name));
+  if (variable)
+    lead.proposals = {{.fix = {.id = "static-tensor"}, .edit = MarkStatic{*variable}, .needs_trial = true, .line = line}};
+
   // The name is the caller's to give only if the compiled function itself has that line.
   if (finding.stack.size() > 1 && line.function != compile.traced.function().function) return;
   const std::string_view root = leading_identifier(name);
   const std::string source = fmt::format("L['{}']{}", root, name.substr(root.size()));
   const bool is_input = std::ranges::contains(compile.traced.inputs, source, &TracedInput::source);
   const std::optional<ArgumentPath> argument = is_input ? argument_path(compile.traced, source) : std::nullopt;
-  if (argument)
-    lead.proposals = {{{.id = "static-address"}, MarkArguments{"torch._dynamo.mark_static_address", {{*argument}}}}};
+  if (!argument) return;
+  const MarkArguments edit{"torch._dynamo.mark_static_address", {{*argument}}};
+  lead.proposals.insert(lead.proposals.begin(), {{.id = "static-address"}, edit});
 }
 
 Lead lead_of_skip(Finding finding, const SurveyedCompile* compile) {
@@ -66,6 +71,10 @@ Lead lead_of_skip(Finding finding, const SurveyedCompile* compile) {
   if (owner_of(lead.finding.place.file) != Owner::user) lead.finding.place = place_of_call(compile->traced);
   lead.finding.remarks.emplace_back("of-function");
   if (lead.finding.form == "mutated-inputs") name_changed_input(lead, *compile);
+  if (is_one_of(lead.finding.form, {"cpu-tensor", "incompatible-op"})) {
+    const std::string module = "torch._inductor.config";
+    lead.proposals = {for_trial(setting("partition-graph", module + ".graph_partition = True", {module}))};
+  }
   return lead;
 }
 
@@ -93,7 +102,8 @@ std::optional<Lead> lead_of_records(const SurveyedCompile& compile, const Snapsh
                           .arguments = {{"times", times}},
                           .severity = Severity::warning,
                           .place = place_of_call(traced)},
-              .shares = {{&compile, traced.cuda_graph_time}}};
+              .shares = {{&compile, traced.cuda_graph_time}},
+ .proposals = {for_trial({{.id = "no-cuda-graphs"}, PlainEdit{"drop_cuda_graphs"}})}};
 }
 
 }  // namespace

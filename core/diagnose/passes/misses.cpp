@@ -17,8 +17,13 @@ Lead plain_lead(std::string cause, Severity severity, const std::string& form = 
 Lead lead_of_disabled_cache(const SurveyedCompile& compile, std::string_view reason) {
   const bool is_forced = compile.setting("force_disable_caches") == "true" || reason.contains("force");
   Lead lead = plain_lead("cache-disabled", Severity::warning, is_forced ? "forced" : "");
-  if (!is_forced)
-    lead.proposals = {setting("cache-on", "torch._inductor.config.fx_graph_cache = True", {"torch._inductor.config"})};
+  const std::string module = "torch._inductor.config";
+  if (is_forced) {
+    const AddSetting edit{module + ".force_disable_caches = False", {module}, true};
+    lead.proposals = {for_trial({{.id = "caches-on"}, edit})};
+  } else {
+    lead.proposals = {setting("cache-on", module + ".fx_graph_cache = True", {module})};
+  }
   return lead;
 }
 
@@ -29,7 +34,10 @@ Lead lead_of_bypass(const SurveyedCompile& compile, const CacheLookup& bypass) {
   Lead lead = plain_lead("cache-bypassed", Severity::warning);
   lead.identity = reason;
   lead.finding.arguments["reason"] = reason;
-  if (reason.contains("custom") && reason.contains("pass")) lead.finding.form = "custom-pass";
+  if (reason.contains("custom") && reason.contains("pass")) {
+    lead.finding.form = "custom-pass";
+    lead.proposals = {for_trial({{.id = "identify-pass"}, PlainEdit{"identify_passes"}})};
+  }
   if (bypass.layer == CacheLookup::Layer::graph) return lead;
 
   // The graph is cached, so this costs only tracing, and only from the second run on.
@@ -111,6 +119,7 @@ Leads leads_of_compile(const SurveyedCompile& compile, Precedents& precedents, c
   // A recompile misses since it is one, unless it was for other options.
   if (compile.is_recompile() && compile.guard.sort != FailedGuard::Sort::backend) return leads;
   std::optional<Lead> lead;
+  if (survey.is_rehearsal()) return leads;  // It is meant to miss.
   if (is(graph, LookupOutcome::miss)) {
     lead = lead_of_miss(compile, *graph, precedents, survey);
   } else if (graph && is(autograd, LookupOutcome::miss)) {

@@ -231,8 +231,10 @@ void tell_of_limit(Lead& lead, const Story& story, const Survey& survey) {
   lead.finding.arguments["limit"] = refused.setting("recompile_limit").value_or("");
   lead.finding.remarks.emplace_back(lead.comes_first ? "limit-raised" : "limit-hit");
   // Instances come to an end, which the values of a number need not.
-  const std::string code = story.cause.id == "instance-changed" ? higher_limit(refused, roomy_limit) : "";
-  if (!code.empty()) lead.proposals.push_back(setting("higher-limit", code));
+  const std::string code = higher_limit(refused, roomy_limit);
+  if (code.empty()) return;
+  const Proposal proposal = setting("higher-limit", code);
+  lead.proposals.push_back(story.cause.id == "instance-changed" ? proposal : for_trial(proposal));
 }
 
 Lead lead_of_story(const Story& story, size_t number, const Survey& survey) {
@@ -286,6 +288,8 @@ Leads find_recompiles(const Survey& survey) {
     } else if (is_refused) {
       const Finding finding{.cause = "recompile-limit", .severity = Severity::warning};
       leads.push_back({.identity = compile.name, .finding = finding, .shares = {{&compile}}, .runs_eagerly = true});
+      if (const std::string code = higher_limit(compile, roomy_limit); !code.empty())
+        leads.back().proposals = {for_trial(setting("higher-limit", code))};
     }
   }
   for (const Story& story : teller.stories()) {

@@ -30,11 +30,16 @@ void name_blocks(Lead& lead, const SurveyedCompile& compile) {
       {"block", blocks.class_name}, {"list", source_in_user_code(blocks.list)}, {"copies", blocks.count}};
   const bool is_in_compiled_module = blocks.list.starts_with("L['self']") || blocks.list.starts_with("L['fn']");
   const bool is_name = !blocks.class_name.empty() && leading_identifier(blocks.class_name) == blocks.class_name;
-  if (!is_in_compiled_module || !is_name) return;
+  if (!is_name) return;
   // Blocks that differ share one function, and so its limit of recompiles.
   const size_t versions = blocks.reads_index ? blocks.count : blocks.variants;
   const std::string limit = versions > 2 ? higher_limit(compile, 4 * versions) : "";
-  lead.proposals = {{{.id = "compile-blocks"}, CompileBlocks{blocks.class_name, limit}}};
+  if (is_in_compiled_module)
+    lead.proposals = {{{.id = "compile-blocks"}, CompileBlocks{blocks.class_name, blocks.is_pytorchs, limit}}};
+  lead.proposals.push_back({.fix = {.id = "nested-region"},
+                            .edit = MarkRegion{blocks.class_name},
+                            .needs_trial = true,
+                            .line = compile.traced.graph.repetition.line});
 }
 
 std::optional<Lead> lead_of_blocks(const SurveyedCompile& compile) {

@@ -53,14 +53,15 @@ std::string_view form_of_probes(const Journal* journal) {
 
 Leads find_slow_phases(const Survey& survey) {
   Leads leads;
-  if (auto probes = lead_of_phase(survey, Phase::isa, "slow-isa-probes")) {
+  const bool starts_as_job_does = !survey.is_rehearsal();
+  if (auto probes = lead_of_phase(survey, Phase::isa, "slow-isa-probes"); probes && starts_as_job_does) {
     probes->finding.form = form_of_probes(survey.journal());
     leads.push_back(*std::move(probes));
   }
-  if (auto header = lead_of_phase(survey, Phase::header, "slow-header")) leads.push_back(*std::move(header));
+  if (auto header = lead_of_phase(survey, Phase::header, "slow-header"); header && starts_as_job_does) leads.push_back(*std::move(header));
   if (auto tuning = lead_of_phase(survey, Phase::autotuning, "slow-autotuning")) {
     tuning->finding.place = place_of_call(tuning->shares.front().compile->traced);
-    tuning->proposals = {{{.id = "no-autotuning"}, DropAutotuning{}}};
+    tuning->proposals = {{{.id = "no-autotuning"}, PlainEdit{"drop_autotuning"}}};
     leads.push_back(*std::move(tuning));
   }
   return leads;

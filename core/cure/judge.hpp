@@ -1,0 +1,25 @@
+// Whether a trial's run is better than the one before it. Verdicts are ids of the catalogue.
+#pragma once
+
+#include "cure/attempt.hpp"
+
+namespace kcache {
+
+struct Judgement {
+  std::string verdict;
+  std::string detail;
+  bool is_good = false;
+  bool is_close = false;    // It rests on times that a second run could turn round.
+  bool may_go_on = false;  // No harm was done that a further fix could not undo.
+};
+
+// What keeps the results of two runs from being compared at all.
+[[nodiscard]] std::optional<Judgement> judge_ending(const Attempt& baseline, const Attempt& after);
+
+// Whether the cost that `finding` names has fallen, and at what price.
+[[nodiscard]] Judgement judge_gain(const Finding& finding, const Attempt& before, const Attempt& after);
+
+// Then only a second run, on the first one's cache, shows the gain.
+[[nodiscard]] bool is_about_cache(const Finding& finding);
+
+}  // namespace kcache
