@@ -10,6 +10,7 @@
 #include "cli/doctor.hpp"
 #include "cli/fix.hpp"
 #include "cli/history.hpp"
+#include "cli/numbers.hpp"
 #include "cli/runs.hpp"
 #include "cli/tuning.hpp"
 #include "cli/typed_words.hpp"
@@ -124,6 +125,7 @@ class Parser {
 
   Invocation parse(Strings words) {
     std::ranges::replace(words.begin(), std::ranges::find(words, "--"), "--probe", "probe");
+    *has_command_ = std::ranges::contains(words, "--");
     words = with_traces_joined(words);
     std::ranges::reverse(words);
     try {
@@ -308,6 +310,18 @@ class Parser {
     fix.text("--patch", "FILE", "Write the patch there, for git apply", fixing.patch);
     fix.duration("--budget", "Stop after this long, with the best so far", fixing.budget);
     add_job(fix, fixing)->required();
+
+    auto [bisect, bisecting] = command(
+        "bisect", "Trace other numbers, or a failing compile, to an operator and a line",
+        {"bisect -- python train.py", "bisect --repro bug-report --calls 200 -- python train.py"}, bisect_command);
+    bisect.text("--repro", "DIR", "Write a small program there that shows the fault", bisecting.reproducer);
+    add_job(bisect, bisecting)->required();
+
+    auto [profile, profiling] = command(
+        "profile", "Show where run time goes, and whether compiling pays",
+        {"profile -- python train.py", "profile trace.json", "profile rank0.json.gz rank1.json.gz"}, profile_command);
+    add_job(profile, profiling)->required()->description("A program after --, or else the files of a PyTorch profile");
+    has_command_ = &profiling.has_command;
   }
 
   void add_tuning_commands() {
@@ -455,6 +469,7 @@ class Parser {
 
   CLI::App app_;
   const char* group_ = "Looking";  // The heading in --help of the commands that are being added.
+  bool* has_command_ = nullptr;    // Of `profile`. CLI11 does not tell whether words came after a `--`.
   Invocation result_;
 };
 

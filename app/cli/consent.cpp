@@ -5,6 +5,7 @@
 #include <iostream>
 
 #include "cli/terminal.hpp"
+#include "formats/harmless.hpp"
 #include "report/cure_pages.hpp"
 
 namespace kcache::cli {
@@ -18,7 +19,9 @@ bool user_agrees(const app::Page& plan) {
 }
 
 void agree_to_run(const JobArguments& arguments, std::string_view how_often, bool wants_json) {
-  const app::Page notice = app::rehearsal_notice(arguments.job, how_often);
+  Job shown = arguments.job;
+  if (!isatty(STDERR_FILENO)) shown.command = harmless_command(shown.command);  // It goes into a log.
+  const app::Page notice = app::rehearsal_notice(shown, how_often);
   if (!arguments.is_agreed && !isatty(STDIN_FILENO))
     throw Error::format("this runs your program {}, and there is no terminal to ask on; add --yes to go ahead", how_often);
   if (!arguments.is_agreed && !user_agrees(notice)) throw Error("nothing was run");

@@ -112,6 +112,10 @@ Json commands_json(std::span<const Command> commands) {
 
 Json findings_json(std::span<const Finding> findings) { return array_of(findings, finding_json); }
 
+Json lines_json(std::span<const FusedLine> lines) {
+  return array_of(lines, [](const FusedLine& line) { return stack_frame_json(line.frame); });
+}
+
 Json cure_json(const Cure& cure) {
   return {{"baseline", measurement_json(cure.baseline)},
           {"result", measurement_json(cure.result)},

@@ -31,6 +31,7 @@ template <class T>
 [[nodiscard]] Json entry_json(const Snapshot& cache, const Entry& entry);
 [[nodiscard]] Json commands_json(std::span<const Command> commands);
 [[nodiscard]] Json findings_json(std::span<const Finding> findings);
+[[nodiscard]] Json lines_json(std::span<const FusedLine> lines);
 [[nodiscard]] Json cure_json(const Cure& cure);
 [[nodiscard]] Json stats_json(const Snapshot& cache, const Stats& stats, std::span<const OtherCache> others);
 [[nodiscard]] Json provenance_json(const Snapshot& cache, const Provenance& provenance);

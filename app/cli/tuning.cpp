@@ -95,11 +95,12 @@ Exit replay_command(Context& context, const ReplayArguments& arguments) {
   const ReplayResult result =
       replay(cache, graph, arguments.request, Python(context.python()), {.stop = interrupt.token()});
   const auto row_json = [](const Replayed& row) -> Json {
-    return {{"setting", row.setting}, {"compile_seconds", row.compile_time.count()}, {"run_ms", row.run_milliseconds}};
+    return {{"setting", row.setting}, {"compile_seconds", row.compile_time.count()}, {"run_ms", row.run_milliseconds}, {"difference", or_null(row.difference)}};
   };
   context.answer({{"id", graph.id},
                   {"compile_seconds", result.findings.empty() ? Json(result.rows.back().compile_time.count()) : Json()},
                   {"settings", array_of(result.rows, row_json)},
+                  {"eager_run_ms", result.rows.empty() ? Json() : Json(result.eager_milliseconds)},
                   {"package", result.has_package ? Json(fs::absolute(arguments.request.package).native()) : Json()},
                   {"findings", findings_json(result.findings)}},
                  app::replay_page(arguments.request, result));

@@ -65,6 +65,7 @@ std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& h
           is_lit ? palette().warn : faded(palette().dim, 0.7F));
       if (margin) {
         const app::Span mark = margin(line);
+        if (mark.bar) ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(palette().bad, 0.3F * *mark.bar));
         put({origin.x + numbers_end + cell, baseline}, mark.text, colour_of(mark.tone));
       }
       put_tokens({origin.x + code_start, baseline}, code.tokens(line));

@@ -74,7 +74,8 @@ void SourceView::draw_file_menu() {
     }
     ImGui::EndCombo();
   }
-  wrapped_text(source.model_notice());
+  if (!file.notice.text.empty()) wrapped_text(file.notice);
+  wrapped_text(source.legend());
   if (chosen.empty()) return;
   source.forget_model_line();
   source.show_file(chosen);

@@ -3,7 +3,6 @@
 #include <ranges>
 
 #include "findings/wording.hpp"
-#include "formats/harmless.hpp"
 #include "report/cells.hpp"
 #include "report/diagnosis_pages.hpp"
 #include "sys/shell_words.hpp"
@@ -98,7 +97,7 @@ void add_method(Page& page, const CureOutcome& outcome) {
 Page rehearsal_notice(const Job& job, std::string_view how_often) {
   Page page;
   page.paragraph({fmt::format("kcache will run this {}, in {}:", how_often, job.folder.native())});
-  page.verbatim(join_words(harmless_command(job.command)), Tone::accent);
+  page.verbatim(join_words(job.command), Tone::accent);
   const std::string end = job.calls ? "after " + format_count(*job.calls, "call") + " of compiled code" : "once its compiles have settled";
   page.paragraph({fmt::format("Each run gets a scratch cache, and is stopped {}. Your source is not changed.", end),
                   {"Whatever else the program does, such as writing checkpoints or logging to a service, it does each time.", Tone::warn}});

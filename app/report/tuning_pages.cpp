@@ -125,15 +125,19 @@ Page winners_page(std::span<const WinnerChange> changes) {
 }
 
 Page replay_page(const ReplayRequest& request, const ReplayResult& result) {
-  Table table{.columns = {{"Setting", elastic}, {"Compile", right}, {"Run", right}, {"Speed", right}}};
+  Table table{.columns = {{"Setting", elastic}, {"Compile", right}, {"Run", right}, {"Speed", right}, {"Off by", right}}};
+  const auto speed = [&](double milliseconds) { return fmt::format("{:.2f}×", result.rows.front().run_milliseconds / milliseconds); };
   for (const Replayed& row : result.rows) {
     table.rows.push_back({row.setting, format_duration(row.compile_time), format_milliseconds(row.run_milliseconds),
-                          fmt::format("{:.2f}×", result.rows.front().run_milliseconds / row.run_milliseconds)});
+                          speed(row.run_milliseconds), row.difference ? fmt::format("{:.1e}", *row.difference) : "random"});
   }
   Page page;
-  page.table(std::move(table));
-  if (!result.rows.empty())
-    page.note("Compile times are Inductor's alone. A run is the fastest call on random inputs.");
+  if (!result.rows.empty()) {
+    table.rows.push_back({"eager", "", format_milliseconds(result.eager_milliseconds), speed(result.eager_milliseconds), ""});
+    page.table(std::move(table));
+    page.note("Compile times are Inductor's alone. A run is the fastest call on random inputs. Eager is the same graph, "
+              "operator by operator; the last column is the largest relative difference from its outputs.");
+  }
   if (result.has_package)
     page.paragraph({{"Packaged", Tone::good},
                     request.package.native(),

@@ -218,6 +218,11 @@ void ask_for_log(Session& session) {
                     }};
 }
 
+void ask_for_profile(Session& session) {
+  session.prompt = {"Open a profile", "A file that torch.profiler exported from a job with this cache, or a folder of them.",
+                    "", [](Session& it, const std::string& path) { it.open_profile(path); }};
+}
+
 void run_probes(Session& session) {
   session.doctor.run_probes({.cache = session.folder_to_write(), .python = session.python});
   session.go_to(View::toolchain);
@@ -256,6 +261,8 @@ constexpr auto table = std::to_array<Action>({
     {"Copy path", 'y', needs_selection, copy_path},
     {"Open in the editor", 'e', needs_editor, edit, View::source},
     {"Triton's IR", 't', needs_stages, toggle_stages, View::source},
+    {"Next margin", 'b', needs_cache, [](Session& session) { session.source.show_next_margin(); }, View::source},
+    {"Open a profile…", 'B', needs_idle, ask_for_profile, View::source},
     {"Compare", 'w', needs_selection, [](Session& session) { session.compare_selection(); }},
     {"Show its compile", 'm', needs_selection, [](Session& session) { session.follow({Link::To::compile, session.focus()->id}); }},
     {"Show its timing table", 'a', needs_selection, [](Session& session) { session.follow({Link::To::table, session.focus()->id}); }},
@@ -283,6 +290,8 @@ constexpr auto table = std::to_array<Action>({
     {"Try the fixes…", 'C', why_no_trials, offer_trials, View::overview},
     {"Record a run…", 'N', needs_no_activity, [](Session& session) { offer_command(session, "record -- python "); }, View::overview},
     {"Run a command…", '!', needs_no_activity, [](Session& session) { offer_command(session, ""); }},
+    {"Compare a job with eager, and narrow down a difference…", 0, needs_no_activity, [](Session& session) { offer_command(session, "bisect --yes -- python "); }},
+    {"Time a job against eager…", 0, needs_no_activity, [](Session& session) { offer_command(session, "profile --yes -- python "); }},
     {"Check the run as CI would…", 0, needs_run, [](Session& session) { offer_command(session, "check --expect-warm"); }},
     {"Write a trace for Perfetto…", 0, needs_run, [](Session& session) { offer_command(session, "time --chrome ~/compile.json"); }},
     {"Compare with another cache…", 0, needs_idle, [](Session& session) { offer_command(session, "why --against "); }},

@@ -23,7 +23,7 @@ std::string recorded_text(const ModelIndex::FileLines& index) {
 }  // namespace
 
 ModelFile::ModelFile(const Snapshot& cache, std::shared_ptr<const ModelIndex> model, const std::string& recorded_path)
-    : index(std::move(model)), path(recorded_path) {
+    : index(std::move(model)), path(recorded_path), compile_times(compile_costs(cache, *index)) {
   const auto found = index->files().find(path);
   const ModelIndex::FileLines no_lines;  // Such as the script that calls the model.
   const ModelIndex::FileLines& lines = found == index->files().end() ? no_lines : found->second;

@@ -3,7 +3,7 @@
 #include <map>
 #include <string>
 
-#include "mapping/source_map.hpp"
+#include "mapping/line_costs.hpp"
 #include "report/code.hpp"
 #include "report/page.hpp"
 
@@ -26,6 +26,7 @@ struct ModelFile {
   fs::path local_path;                      // Empty when it is not on this machine.
   Code code;                                // Only the recorded lines, when the file is not on this machine.
   std::map<int, Mark> marks;
+  LineCosts compile_times;
   Span notice;
 };
 

@@ -1,6 +1,7 @@
 #include "session/session.hpp"
 
 #include "cache/scan.hpp"
+#include "report/profile_pages.hpp"
 #include "stores/stores.hpp"
 #include "sys/environment.hpp"
 
@@ -131,6 +132,21 @@ void Session::start_activity(const std::string& title, std::function<Page(const 
               });
 }
 
+void Session::open_profile(const fs::path& path) {
+  tasks.start("profile", "Reading the profile", [this, path, cache = cache_](const Monitor& monitor) -> Tasks::Finish {
+    Profile profile;
+    profile.read(expand_home(path), monitor);
+    const RunTimes times = join_profile(*cache, profile);
+    const Frame slowest = times.lines.empty() ? Frame() : times.lines.front().line;
+    return [this, slowest, costs = times.by_line(), page = run_times_page(times)] {
+      tasks.clear_output();
+      activity = {"Profile", page};
+      source.set_run_times(costs);
+      if (!slowest.file.empty()) follow({Link::To::model_line, slowest.file, slowest.line});
+    };
+  });
+}
+
 void Session::compare_selection() {
   const Entry* before = selection_.size() > 1 ? &(*cache_)[selection_[selection_.size() - 2]] : nullptr;
   tasks.start("compare", "Comparing",
@@ -177,6 +193,7 @@ void Session::take_scan(const ScanRequest& request, const SnapshotPtr& cache,
     if (title() == cache->root.path()) settings.remember(cache->root.path());
     tasks.drop("analysis");
     analysis_ = nullptr;
+    source.set_run_times(std::nullopt);
   }
   source.set_index(cache, index);
   adopt(cache, std::move(stats));

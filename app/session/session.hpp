@@ -44,6 +44,8 @@ class Session {
   void start_activity(const std::string& title, std::function<Page(const Monitor&)> work);
   // The two that are selected, or one graph and its nearest neighbour.
   void compare_selection();
+  // Shows its tables, and colours the model by it.
+  void open_profile(const fs::path& path);
   void accept_prompt();
   void copy(std::string_view what, std::string text);
 

@@ -6,6 +6,8 @@
 namespace kcache::app {
 
 constexpr const char* file_channel = "model file";
+constexpr double hot_share = 0.2;
+constexpr double warm_share = 0.05;
 
 void Highlight::set(std::vector<int> lit, int scroll_to) {
   lines = std::move(lit);
@@ -126,8 +128,29 @@ void SourceLink::pick_stage_line(size_t stage, int line) {
   in_stages_[stage].target = line;
 }
 
+void SourceLink::show_next_margin() {
+  const bool has_next = margin_ == Margin::kernels || (margin_ == Margin::compile_time && run_times_);
+  margin_ = has_next ? static_cast<Margin>(std::to_underlying(margin_) + 1) : Margin::kernels;
+}
+
+void SourceLink::set_run_times(std::optional<LineCosts> costs) {
+  run_times_ = std::move(costs);
+  margin_ = run_times_ ? Margin::run_time : Margin::kernels;
+}
+
+Span SourceLink::share_mark(const Frame& line) const {
+  const bool is_of_run = margin_ == Margin::run_time && run_times_;
+  const double share = is_of_run ? run_times_->share_of(line) : file_ ? file_->compile_times.share_of(line) : 0;
+  if (share <= 0) return {};
+  const Tone tone = share >= hot_share ? Tone::bad : share >= warm_share ? Tone::warn : Tone::dim;
+  Span mark(share < 0.01 ? "<1%" : fmt::format("{:.0f}%", 100 * share), tone);
+  mark.bar = static_cast<float>(std::min(share / hot_share, 1.0));
+  return mark;
+}
+
 Span SourceLink::mark_of(int shown_line) const {
   if (!file_ || !file_->marks.contains(shown_line)) return {};
+  if (margin_ != Margin::kernels) return share_mark(file_->marks.at(shown_line).line->frame);
   const size_t kernels = file_->marks.at(shown_line).kernels;
   return kernels > 0 ? Span(fmt::format("●{}", kernels), Tone::good) : Span("○", Tone::dim);
 }
@@ -152,9 +175,13 @@ Span SourceLink::model_notice() const {
         "default, and 2.2 to 2.4 with TORCHINDUCTOR_FX_GRAPH_CACHE=1.",
         Tone::dim};
   }
-  return file_->notice.text.empty()
-             ? Span("● counts the kernels that a line made; ○ is a call to a library or another function.", Tone::dim)
-             : file_->notice;
+  return file_->notice;
+}
+
+Span SourceLink::legend() const {
+  if (margin_ == Margin::compile_time) return {"Each line's share of the compile time that the cache records.", Tone::dim};
+  if (margin_ == Margin::run_time) return {"Each line's share of the run time in the profile.", Tone::dim};
+  return {"● kernels that the line made   ○ a call of a library or a function", Tone::dim};
 }
 
 const Entry* SourceLink::pick_model_line(const std::string& recorded_path, int recorded_line) {

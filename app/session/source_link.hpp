@@ -45,17 +45,24 @@ class SourceLink {
   [[nodiscard]] const Highlight& code_highlight() const { return in_code_; }
   [[nodiscard]] const std::vector<Highlight>& stage_highlights() const { return in_stages_; }
 
-  // A short mark for the margin of a line of the model, and what to do when it is chosen.
+  // A short mark for the margin of a line of the model, and what to do when it is chosen. Its bar is the line's heat.
   [[nodiscard]] Span mark_of(int shown_line) const;
   [[nodiscard]] Link link_of(int shown_line) const;
   // The marked line after or before the picked one.
   [[nodiscard]] Link next_mark(int step) const;
   // Why the model's pane is empty, or what to know about it.
   [[nodiscard]] Span model_notice() const;
+  [[nodiscard]] Span legend() const;  // Of the margin.
+
+  // What the margin shows, and colours the model by.
+  enum class Margin : uint8_t { kernels, compile_time, run_time };
+  void show_next_margin();
+  void set_run_times(std::optional<LineCosts> costs);  // And shows them.
 
   bool shows_stages = true;
 
  private:
+  [[nodiscard]] Span share_mark(const Frame& line) const;
   void refresh();
   void light_stages(int kernel_line);
   void light_model(const std::vector<Frame>& frames);
@@ -72,6 +79,8 @@ class SourceLink {
   Highlight in_model_;
   Highlight in_code_;
   std::vector<Highlight> in_stages_;
+  Margin margin_ = Margin::kernels;
+  std::optional<LineCosts> run_times_;
 };
 
 }  // namespace kcache::app

@@ -70,6 +70,7 @@ class SourceView : public View {
       canvas.put_fitted(area.take_top(1),
                         {"No line of the model is known for " + inspection->detail.entry->name, app::Tone::warn});
     if (!file->notice.text.empty()) canvas.put_fitted(area.take_top(1), file->notice);
+    canvas.put_fitted(area.take_bottom(1), session.source.legend());
     const auto pick = [this](int line) {
       focus = 0;
       const app::Link link = session.source.link_of(line);

@@ -50,6 +50,23 @@ def fastest_call(call: Callable[[], object]) -> float:
     return 1000 * min(times[3:])
 
 
+def copies(values: list[Any]) -> list[Any]:
+    return [value.clone() if isinstance(value, torch.Tensor) else value for value in values]
+
+
+def largest_difference(compiled: Callable[..., Any], graph: torch.fx.GraphModule, inputs: list[Any]) -> float | None:
+    """Relative, over the outputs. None for a graph that draws random numbers."""
+    if any(torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()) and "attention" not in str(node.target) for node in graph.graph.nodes):
+        return None
+    expected = graph(*copies(inputs))
+    largest = 0.0
+    for actual, wanted in zip(compiled(*copies(inputs)), expected):
+        if isinstance(wanted, torch.Tensor) and wanted.is_floating_point():
+            actual, wanted = (value.double().nan_to_num(0, 0, 0) for value in (actual, wanted))
+            largest = max(largest, float((actual - wanted).norm() / wanted.norm().clamp(min=1e-30)))
+    return largest
+
+
 def write_package(graph: torch.fx.GraphModule, inputs: list[Any], options: dict[str, object], path: str) -> None:
     """Its inputs are the graph's tensors, weights included, at the sizes that were first seen."""
 
@@ -80,6 +97,9 @@ def main(script: str, package: str, mode: str, *assignments: str) -> dict[str, o
         compiled(*inputs)
         compile_seconds = time.perf_counter() - start
         run_milliseconds = fastest_call(lambda: compiled(*inputs))
+        eager, _ = load_graph(script)  # Inductor has changed the other.
+        difference = largest_difference(compiled, eager, inputs)
+    eager_milliseconds = fastest_call(lambda: eager(*inputs))
     if package:
         write_package(*load_graph(script), options, package)
-    return {"compile_seconds": compile_seconds, "run_milliseconds": run_milliseconds}
+    return {"compile_seconds": compile_seconds, "run_milliseconds": run_milliseconds, "eager_milliseconds": eager_milliseconds, "difference": difference}

@@ -74,10 +74,18 @@ void diagnose_attempt(Attempt& attempt, KeyPartPool& pool, const fs::path& sourc
                     .python = rehearsal.python().empty() ? python : rehearsal.python(),
                     .monitor = {.stop = monitor.stop},
                     .has_cache = false,  // It is soon gone, so no remedy may name it.
-                    .is_for_trials = true};
+                    .is_for_trials = attempt.got_through()};
   if (rehearsal.ending == Rehearsal::Ending::failed) evidence.logs = {rehearsal.log};
   attempt.findings = diagnose(evidence);
   attempt.rounding = rounding_of(*cache);
+}
+
+std::vector<Finding> why_it_failed(Attempt& attempt, Stage& stage, const fs::path& source_root,
+                                   const std::string& python) {
+  diagnose_attempt(attempt, stage.pool(), source_root, python, {});
+  std::vector<Finding> errors = attempt.findings;
+  std::erase_if(errors, [](const Finding& finding) { return finding.severity != Severity::error; });
+  return errors;
 }
 
 }  // namespace kcache

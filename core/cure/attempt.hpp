@@ -36,4 +36,8 @@ struct Attempt {
 void diagnose_attempt(Attempt& attempt, KeyPartPool& pool, const fs::path& source_root, const std::string& python,
                       const Monitor& monitor);
 
+// The errors among its findings.
+[[nodiscard]] std::vector<Finding> why_it_failed(Attempt& attempt, Stage& stage, const fs::path& source_root,
+                                                 const std::string& python);
+
 }  // namespace kcache

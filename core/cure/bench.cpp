@@ -27,7 +27,7 @@ bool draws_random(const Attempt& attempt) {
 
 }  // namespace
 
-TrialBench::TrialBench(const CureRequest& request, const Monitor& monitor, std::function<void()> tick)
+TrialBench::TrialBench(const CureRequest& request, const Monitor& monitor, Stage::Tick tick)
     : request_(request), monitor_(monitor), stage_(request.job, monitor.stop, std::move(tick)) {}
 
 std::optional<Seconds> TrialBench::budget_left() const {

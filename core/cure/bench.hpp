@@ -21,7 +21,7 @@ struct ResultCheck {
 
 class TrialBench {
  public:
-  TrialBench(const CureRequest& request, const Monitor& monitor, std::function<void()> tick);
+  TrialBench(const CureRequest& request, const Monitor& monitor, Stage::Tick tick);
 
   // The job as it is. It must come first.
   const Attempt& run_baseline();

@@ -61,7 +61,9 @@ ReplayResult replay(const Snapshot& cache, const Entry& graph, const ReplayReque
     }
     result.rows.push_back({is_baseline ? "as cached" : join(changed, " "),
                            Seconds(number_member(*run.answer, "compile_seconds").value_or(0)),
-                           number_member(*run.answer, "run_milliseconds").value_or(0)});
+                           number_member(*run.answer, "run_milliseconds").value_or(0),
+                           number_member(*run.answer, "difference")});
+    if (is_baseline) result.eager_milliseconds = number_member(*run.answer, "eager_milliseconds").value_or(0);
     result.has_package = !arguments[1].empty();
   }
   complete_findings(result.findings, cache.root.path());

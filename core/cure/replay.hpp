@@ -16,10 +16,12 @@ struct Replayed {
   std::string setting;
   Seconds compile_time{};
   double run_milliseconds = 0;
+  std::optional<double> difference;  // From the eager outputs, relative. Nothing for a graph with random numbers.
 };
 
 struct ReplayResult {
   std::vector<Replayed> rows;  // The graph as it was compiled, and then under the mode and options, if there are any.
+  double eager_milliseconds = 0;  // Of the same graph, operator by operator.
   bool has_package = false;    // It was written, loaded back and called.
   std::vector<Finding> findings;
 };

@@ -38,7 +38,7 @@ bool hits_cache(const Attempt& warm) {
 class CureSearch {
  public:
   CureSearch(const CureRequest& request, const Monitor& monitor, const ProgressTaker& on_progress)
-      : request_(request), monitor_(monitor), on_progress_(on_progress), bench_(request, monitor, [this] { tell(); }) {}
+      : request_(request), monitor_(monitor), on_progress_(on_progress), bench_(request, monitor, [this](const Json&) { tell(); }) {}
 
   CureOutcome run() && {
     baseline_ = &bench_.run_baseline();
@@ -201,6 +201,7 @@ class CureSearch {
   // Their patches were dropped, or have not proved themselves.
   [[nodiscard]] std::vector<Finding> findings_left() const {
     std::vector<Finding> findings = current_.findings;
+    if (!current_.got_through()) return findings;
     for (Finding& finding : findings) {
       std::erase_if(finding.fixes, [](const Fix& fix) { return !fix.rewrites.empty(); });
     }

@@ -1,5 +1,7 @@
 #include "formats/wrapper.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -49,7 +51,22 @@ std::vector<WrapperInput> read_inputs(std::string_view code) {
   return inputs;
 }
 
+// "extern_kernels.mm(a, b, out=buf0)", "buf1 = torch.ops.aten.sort.stable(buf0)", "aten.index_put_(buf2, ...)"
+std::string operator_called(std::string_view statement) {
+  static const RE2 call(R"(^(?:\w+ = )?(?:extern_kernels\.(?:bias_)?(\w+)|(?:torch\.ops\.(\w+)|aten)\.(\w+))[.(])");
+  std::string external;
+  std::string space;
+  std::string name;
+  if (!RE2::PartialMatch(statement, call, &external, &space, &name) || space == "inductor") return "";
+  return fmt::format("{}::{}{}", space.empty() ? "aten" : space, external, name);
+}
+
 }  // namespace
+
+bool OperatorCall::is_library_kernel() const {
+  static const RE2 library("mm|conv|attention|linear|rnn");
+  return RE2::PartialMatch(text_after(name, "::"), library);
+}
 
 bool is_wrapper(std::string_view code) {
   return code.starts_with("# AOT ID: ") || has_text(code, "async_compile = AsyncCompile()") ||
@@ -148,6 +165,9 @@ WrapperOutline outline_wrapper(std::string_view code, const Wrapper& wrapper) {
       continue;
     }
     const std::string_view statement = trim(line);
+    if (has_text(statement, "extern_kernels.") || has_text(statement, "torch.ops.") || statement.starts_with("aten.")) {
+      if (std::string called = operator_called(statement); !called.empty()) outline.calls.push_back({std::move(called), number});
+    }
     const std::string_view name = leading_identifier(statement);
     const std::string_view tail = statement.substr(name.size());
     if (const auto member = launched_as.find(name); member != launched_as.end() && !chooser.empty()) {

@@ -63,7 +63,17 @@ struct KernelPlace {
   Strings nodes;  // Of the post-grad graph. Only GPU kernels list them.
 };
 
+// A call of an operator that Inductor did not generate code for.
+struct OperatorCall {
+  std::string name;  // As a profile has it: "aten::mm".
+  int line = 0;
+
+  // A product, a convolution or an attention. Any other is a fallback.
+  [[nodiscard]] bool is_library_kernel() const;
+};
+
 struct WrapperOutline {
+  std::vector<OperatorCall> calls;
   std::vector<KernelPlace> kernels;  // In the order of Wrapper::kernels.
   int last_call_line = 0;            // What follows is a benchmark, and no part of the model.
 };

@@ -43,11 +43,7 @@ void add_frames(std::vector<FusedLine>& lines, std::span<const Frame> frames, bo
   merge_lines(lines, more);
 }
 
-// The innermost frame that is not PyTorch's own: for `self.up(x)`, that line rather than one in nn.Linear.
-void add_innermost(std::vector<FusedLine>& lines, const Stack& stack) {
-  const auto frame = std::ranges::find_if(stack, [](const Frame& f) { return owner_of(f.file) != Owner::pytorch; });
-  if (!stack.empty()) add_frames(lines, {frame == stack.end() ? stack.begin() : frame, 1}, false);
-}
+void add_innermost(std::vector<FusedLine>& lines, const Stack& stack) { merge_lines(lines, innermost_line(stack)); }
 
 // PyTorch files a kernel under the fallback or library call that takes its result, though that runs after it. A kernel
 // with no other line only copies the call's input, and stays there.
@@ -73,6 +69,12 @@ void drop_calls(MappedKernel& kernel, const PostGradGraph& graph) {
 }
 
 }  // namespace
+
+std::vector<FusedLine> innermost_line(const Stack& stack) {
+  if (stack.empty()) return {};
+  const auto frame = std::ranges::find_if(stack, [](const Frame& f) { return owner_of(f.file) != Owner::pytorch; });
+  return {{frame == stack.end() ? stack.front() : *frame}};
+}
 
 void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more) {
   const auto place = [](const FusedLine& line) { return std::tie(line.frame.file, line.frame.line); };
@@ -101,6 +103,7 @@ void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::op
   const Wrapper content = read_wrapper(code_).value_or(Wrapper());
   WrapperOutline outline = outline_wrapper(code_, content);
   last_call_line_ = outline.last_call_line;
+  calls_ = std::move(outline.calls);
 
   const PostGradGraph post_grad(graph_file ? graph_file->post_grad_graph() : "", code_);
   auto provenance = graph_file ? graph_file->kernel_stacks() : std::map<std::string, std::vector<Stack>>();

@@ -19,6 +19,9 @@ struct FusedLine {
 // Adds lines that are not there yet, and keeps them in order of file and line.
 void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more);
 
+// The innermost frame that is not PyTorch's own: for `self.up(x)`, that line rather than one in nn.Linear.
+[[nodiscard]] std::vector<FusedLine> innermost_line(const Stack& stack);
+
 struct MappedKernel {
   KernelPlace place;
   std::vector<EntryIndex> entries;
@@ -37,6 +40,7 @@ class WrapperMap {
   [[nodiscard]] const std::string& code() const { return code_; }
 
   [[nodiscard]] const std::vector<MappedKernel>& kernels() const { return kernels_; }
+  [[nodiscard]] const std::vector<OperatorCall>& calls() const { return calls_; }
   [[nodiscard]] const std::vector<FusedLine>& all_lines() const { return all_lines_; }
 
   // The kernel that is defined or launched on a line of the wrapper.
@@ -64,6 +68,7 @@ class WrapperMap {
   std::vector<LineStart> linemap_;
   int last_call_line_ = 0;
   std::vector<MappedKernel> kernels_;
+  std::vector<OperatorCall> calls_;
   std::vector<FusedLine> all_lines_;
 };
 

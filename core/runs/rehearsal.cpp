@@ -106,7 +106,7 @@ std::string Rehearsal::python() const {
   return notes.empty() ? "" : text_member(notes.begin()->second.front(), "python");
 }
 
-Stage::Stage(Job job, std::stop_token stop, std::function<void()> tick)
+Stage::Stage(Job job, std::stop_token stop, Tick tick)
     : job_(std::move(job)), stop_(std::move(stop)), tick_(std::move(tick)) {
   const std::string& program = job_.command.front();
   if (!is_folder(job_.folder)) throw Error::format("the job's folder, {}, is not there", job_.folder.native());
@@ -141,7 +141,7 @@ JobEnding Stage::launch(const Strings& argv, Values environment, const Direction
   std::jthread watcher([&](const std::stop_token& has_ended) {
     Prompter prompter(folder / "notes", rehearsal.cache / "kcache");
     while (!has_ended.stop_requested() && !stop_.stop_requested() && !(cue = prompter.look())) {
-      tick_();
+      tick_(read_file(folder / "notes/status").and_then(parse_json).value_or(Json()));
       std::this_thread::sleep_for(look_interval);
     }
     end.request_stop();

@@ -45,8 +45,9 @@ struct Rehearsal {
 // The scratch space of one job's rehearsals, in which PyTorch's start-up is paid for once.
 class Stage {
  public:
-  // `tick` is called several times a second while the job runs, from another thread.
-  Stage(Job job, std::stop_token stop, std::function<void()> tick);
+  // It is called several times a second while the job runs, from another thread, with the observer's status or null.
+  using Tick = std::function<void(const Json& status)>;
+  Stage(Job job, std::stop_token stop, Tick tick);
 
   // No process of the job outlives it. Throws when the job cannot be started, and when it is cancelled.
   [[nodiscard]] Rehearsal rehearse(const Direction& direction);
@@ -61,7 +62,7 @@ class Stage {
 
   Job job_;
   std::stop_token stop_;
-  std::function<void()> tick_;
+  Tick tick_;
   ScratchFolder scratch_;
   KeyPartPool pool_;
   size_t count_ = 0;

@@ -60,12 +60,12 @@ class FileBytes {
 // What all the members of one file have expanded to.
 class Expansion {
  public:
-  explicit Expansion(fs::path path) : path_(std::move(path)) {}
+  Expansion(fs::path path, uint64_t max_bytes) : path_(std::move(path)), max_bytes_(max_bytes) {}
 
   void expect(uint64_t bytes) const {
-    if (bytes <= max_expanded_bytes - bytes_) return;
+    if (bytes <= max_bytes_ - bytes_) return;
     throw Error::format("{} expands to more than the limit of {}; unpack it first", path_.native(),
-                        format_bytes(max_expanded_bytes));
+                        format_bytes(max_bytes_));
   }
 
   void add(uint64_t bytes) {
@@ -75,6 +75,7 @@ class Expansion {
 
  private:
   fs::path path_;
+  uint64_t max_bytes_;
   uint64_t bytes_ = 0;
 };
 
@@ -245,9 +246,9 @@ Result<> pack_files(std::span<const fs::path> files, const fs::path& folder, con
 }  // namespace
 
 Result<> read_members(const fs::path& path, const std::function<void(const PackedMember&)>& visit,
-                      Nesting nesting) try {
+                      Nesting nesting, uint64_t max_bytes) try {
   FileBytes file(path);
-  Expansion expansion(path);
+  Expansion expansion(path, max_bytes);
   Unpacker(
       path, [&] { return file.next_block(); }, &file, expansion)
       .for_each_member([&](const PackedMember& outer) {

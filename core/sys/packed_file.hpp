@@ -36,7 +36,7 @@ enum class Nesting : uint8_t { keep, unpack };  // What becomes of a member that
 
 // "-" is standard input. An Error that `visit` throws ends the reading, and is returned.
 Result<> read_members(const fs::path& path, const std::function<void(const PackedMember&)>& visit,
-                      Nesting nesting = Nesting::keep);
+                      Nesting nesting = Nesting::keep, uint64_t max_bytes = max_expanded_bytes);
 
 // Whether the name ends like one of an archive that can be written: .zip, .tar, .tar.gz and so on.
 [[nodiscard]] bool is_archive_name(const fs::path& path);

@@ -17,6 +17,8 @@ from typing import Any
 
 from . import overlay
 
+UNOBSERVED = "KCACHE_UNOBSERVED"  # Set for a program that an observer starts itself.
+
 
 def pin_variables(pinned: dict[str, str], scratch: str) -> None:
     """A job that names its own cache gets the scratch one. PyTorch may still choose folders within that."""
@@ -60,6 +62,8 @@ def fix_random_state() -> None:
 
 
 def start() -> None:
+    if UNOBSERVED in os.environ:
+        return
     with open(os.path.join(os.path.dirname(__file__), "settings.json"), "rb") as file:
         settings = json.load(file)
 

@@ -11,13 +11,9 @@ import torch
 from . import calls, tensors
 from .calls import Call, Target
 from .notes import Notes
+from .state import random_state
 
 FIRST_CALLS = 12
-
-
-def random_state() -> list[bytes]:
-    states = [torch.get_rng_state(), *([torch.cuda.get_rng_state()] if torch.cuda.is_initialized() else [])]
-    return [bytes(state.tolist()) for state in states]
 
 
 def fingerprints(values: dict[str, Any]) -> dict[str, object]:
@@ -44,7 +40,7 @@ class Measure:
         self.notes.count_call()
         is_sampled = self.is_sampled(has_compiled=False)
         before = fingerprints(tensors.inputs_of(call)) if is_sampled else None
-        state = random_state() if is_sampled else None
+        state = random_state() if is_sampled else []
 
         outputs, seconds = calls.timed(call.target.function, *call.args, **call.kwargs)
 
@@ -55,7 +51,7 @@ class Measure:
             note["outputs"] = fingerprints(tensors.results_of(outputs))
             self.await_gradients(tensors.inputs_of(call))
         if before is not None:
-            note["random"] = random_state() != state
+            note["random"] = not all(map(torch.equal, state, random_state()))
             after = fingerprints(tensors.inputs_of(call)) | fingerprints(self.gradients())
             note["changed"] = {name: fingerprint for name, fingerprint in after.items() if fingerprint != before.get(name)}
         self.notes.write(**note)

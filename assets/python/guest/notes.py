@@ -51,6 +51,10 @@ class Notes:
         with open(self.folder / f"{self.name}.jsonl", "a") as file:
             file.write(json.dumps(members) + "\n")
 
+    def show_status(self, **members: object) -> None:
+        """What kcache shows while it waits."""
+        (self.folder / "status").write_text(json.dumps(members))
+
     def has_compiled(self) -> bool:
         """Since the last question."""
         known, self.events = self.events, compile_events()

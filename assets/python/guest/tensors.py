@@ -8,6 +8,7 @@ import inspect
 import itertools
 from collections.abc import Iterator, Mapping
 from types import FunctionType, ModuleType
+from typing import Any
 
 import torch
 from torch import nn
@@ -51,8 +52,9 @@ def parts_of(name: str, value: object) -> Iterator[tuple[str, object]]:
         yield from ((f"{name}.{key}", item) for key, item in getattr(value, "__dict__", {}).items())
 
 
-def reach(roots: Mapping[str, object], leaves: tuple[type, ...] = (torch.Tensor,)) -> dict[str, object]:
-    found: dict[str, object] = {}
+def walk(roots: Mapping[str, object], leaves: tuple[type, ...]) -> tuple[dict[str, Any], list[object]]:
+    """The leaves by name, and all that holds them."""
+    found: dict[str, Any] = {}
     seen: dict[int, object] = {}
 
     def visit(name: str, value: object, objects_deep: int) -> None:
@@ -67,7 +69,11 @@ def reach(roots: Mapping[str, object], leaves: tuple[type, ...] = (torch.Tensor,
 
     for root in roots.items():
         visit(*root, 0)
-    return found
+    return found, list(seen.values())
+
+
+def reach(roots: Mapping[str, object], leaves: tuple[type, ...] = (torch.Tensor,)) -> dict[str, Any]:
+    return walk(roots, leaves)[0]
 
 
 def roots_of(call: Call) -> dict[str, object]:
