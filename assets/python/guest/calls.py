@@ -32,7 +32,7 @@ class Target:
 
     @property
     def name(self) -> str:
-        return str(getattr(self.subject, "__qualname__", type(self.subject).__name__))
+        return str(getattr(self.subject, "__qualname__", type(self.subject).__name__)).rpartition("<locals>.")[2]
 
 
 @dataclass

@@ -75,8 +75,11 @@ class Profiling:
         self.notes.write(type="timing", function=name, compiled=compiled, eager=eager, profile=str(path))
 
     def on_compile(self, target: Target) -> None:
-        # Otherwise a profile does not tell one C++ kernel from another.
-        importlib.import_module("torch._inductor.config").cpp.enable_kernel_profile = True
+        # Otherwise a profile does not tell one C++ kernel from another, and a graph not which lines went into one.
+        config = importlib.import_module("torch._inductor.config")
+        config.cpp.enable_kernel_profile = True
+        if hasattr(config.trace, "provenance_tracking_level"):
+            config.trace.provenance_tracking_level = 1
         if isinstance(target.subject, torch.nn.Module):
             calls.watch_parents_of(target.subject, self.observe)
 

@@ -52,9 +52,15 @@ class Referee:
         self.repeater = repeater
         self.eager = eager
         self.known = known
-        self.is_sure = True
+        self.chaotic: set[str] = set()
         gradients = [size_of(value) for name, value in eager.results.items() if name.startswith(GRADIENT)]
         self.gradient_floor = GRADIENT_FLOOR * max(gradients, default=0)
+
+    @property
+    def is_sure(self) -> bool:
+        """In half precision, a few small gradients are nearly always mere rounding."""
+        are_gradients = all(name.startswith(GRADIENT) for name in self.chaotic)
+        return are_gradients and 2 * len(self.chaotic) <= len(self.eager.results)
 
     def value(self, outcome: Outcome, name: str) -> torch.Tensor | None:
         """An input that is not among the results was left as it was."""
@@ -101,8 +107,10 @@ class Referee:
         allowed = MARGIN * spread + floor
         error = distance(actual, expected) / scale
         if error <= allowed:
-            self.is_sure &= allowed < CHAOS
-            self.known[name] = allowed if allowed < CHAOS else 0
+            if allowed < CHAOS:
+                self.known[name] = allowed
+            else:
+                self.chaotic.add(name)
             return None
         if name in self.exact.results:
             own_error = distance(expected, self.exact.results[name]) / scale

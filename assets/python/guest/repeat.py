@@ -62,7 +62,8 @@ class Repeater:
             generator = torch.Generator().manual_seed(len(self.seeds))
             numbers = torch.randn(output.shape, generator=generator, dtype=torch.float32, device="cpu")
             self.seeds[name, output.shape] = numbers.to(output.device, output.dtype)
-        return self.seeds[name, output.shape].to(output.dtype)
+        seed = self.seeds[name, output.shape]
+        return seed if seed.dtype == output.dtype else seed.to(output.dtype)
 
     def forward(self) -> dict[str, Any]:
         return tensors.results_of(self.call.target.function(*self.call.args, **self.call.kwargs))

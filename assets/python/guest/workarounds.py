@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import itertools
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -29,9 +30,9 @@ class Workaround:
 
 
 def eager_operator(step: Step) -> Workaround:
-    lines = ["import torch._inductor.lowering as lowering", f"op = torch.ops.{step.name}"]
+    lines = ["from torch._inductor import decomposition, lowering", f"op = torch.ops.{step.name}"]
     if step.stage == "decomposition":
-        lines += ["import torch._inductor.decomposition as decomposition", "decomposition.decompositions.pop(op, None)"]
+        lines.append("decomposition.decompositions.pop(op, None)")
     lines.append("lowering.lowerings[op] = lowering.fallback_handler(op)")
     # No key has these tables, so the faulty code would otherwise still be found in the cache.
     lines.append(f'torch.compiler.config.cache_key_tag = "eager {step.name}"')
@@ -59,7 +60,7 @@ def path_to_function(scope: ast.AST, line: int) -> list[str]:
 
 
 def eager_function(step: Step) -> Iterator[Workaround]:
-    """The innermost that is not PyTorch's own."""
+    """From the innermost on. Whoever holds a function already keeps the old one, so that may not be enough."""
     modules = {vars(module).get("__file__"): module for module in list(sys.modules.values()) if module}
     for file, line in reversed(re.findall(r'File "(.*)", line (\d+)', step.stack)):
         module = modules.get(file)
@@ -76,7 +77,6 @@ def eager_function(step: Step) -> Iterator[Workaround]:
         code = f"{function} = torch.compiler.disable({function})"
         undo = mock.patch.object(owner, path[-1], getattr(owner, path[-1]))
         yield Workaround("eager-function", code if is_main else f"import {module.__name__}\n{code}", undo, vars(module))
-        return
 
 
 def with_backend(name: str) -> Workaround:
@@ -89,7 +89,7 @@ def candidates(step: Step) -> Iterator[Workaround]:
         yield eager_operator(step)
     if step.stage == "pass":
         yield without_pass(step)
-    yield from eager_function(step)
+    yield from itertools.islice(eager_function(step), 2)
     if step.stage != "dynamo":
         yield with_backend("eager" if step.stage == "aot-autograd" else "aot_eager")
 
