@@ -24,7 +24,7 @@ CONFIGURATIONS: dict[str, dict[str, object]] = {
     "convnext": {"hidden_sizes": [16, 32, 64], "depths": [2, 2, 6], "num_stages": 3},
     "resnet": {"hidden_sizes": [16, 32], "depths": [2, 2], "embedding_size": 16, "layer_type": "basic"},
 }
-LENGTHS = (32, 48, 64)
+LENGTHS = (32, 48)
 STEPS = 12
 
 
