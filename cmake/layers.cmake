@@ -39,7 +39,7 @@ endfunction()
 # Compiles the data files and Python helpers of assets/ into a target, as `kcache::asset(name)`.
 function(kcache_embed_assets target)
   set(folder ${PROJECT_SOURCE_DIR}/assets)
-  file(GLOB names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.toml ${folder}/catalogue/*.toml
+  file(GLOB names CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.toml ${folder}/*.css ${folder}/catalogue/*.toml
     ${folder}/python/*.py ${folder}/python/*/*.py)
   foreach(name ${names})
     string(APPEND cases "  if (name == \"${name}\") {

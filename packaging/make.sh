@@ -22,4 +22,3 @@ KCACHE_VERSION=$version KCACHE_STAGE=$stage rattler-build build --quiet --channe
   --recipe "$(dirname "$0")/recipe.yaml" --output-dir "$out/conda" >&2
 install -m 644 "$out"/conda/linux-64/*.conda "$out"
 rm -r "${out:?}"/*/
-ls "$out"/*

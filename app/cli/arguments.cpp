@@ -6,6 +6,8 @@
 
 #include "cli/browse.hpp"
 #include "cli/build.hpp"
+#include "cli/check.hpp"
+#include "cli/compiles.hpp"
 #include "cli/copy.hpp"
 #include "cli/doctor.hpp"
 #include "cli/fix.hpp"
@@ -51,7 +53,7 @@ class Grammar {
     return option(name, value_name, help, [&target](const std::string& word) { target = word; });
   }
 
-  void flag(const std::string& name, const std::string& help, bool& target) { app_.add_flag(name, target, help); }
+  CLI::Option* flag(const std::string& name, const std::string& help, bool& target) { return app_.add_flag(name, target, help); }
 
   template <class Enum, class Target>
   void choice(const std::string& name, Names names, const std::string& help, Target& target) {
@@ -131,7 +133,7 @@ class Parser {
     try {
       app_.parse(words);
     } catch (const CLI::CallForHelp&) {
-      result_.help = app_.help();
+      result_.help = help();
     } catch (const CLI::CallForVersion& version) {
       result_.help = fmt::format("{}\n", version.what());
     } catch (const CLI::ParseError& error) {
@@ -139,12 +141,25 @@ class Parser {
     }
     if (result_.launch.demo && !result_.launch.cache_dir.empty())
       throw Error("--demo and --cache-dir exclude each other");
+    for (const CLI::App* command : app_.get_subcommands()) {
+      if (!result_.launch.run.empty() && !app::takes_run(command->get_name()))
+        throw Error::format("{} does not look at one run, and takes no --run", command->get_name());
+    }
     const bool has_nothing_to_do = !result_.command && !result_.wants_terminal_ui && result_.help.empty();
     if (has_nothing_to_do && app_.get_name() == "kcache" && !tui::has_terminal()) result_.help = app_.help();
     return std::move(result_);
   }
 
  private:
+  // That of a command has its own flags and examples, and then only the names of the common ones.
+  std::string help() {
+    if (app_.get_subcommands().empty()) return app_.help();
+    CLI::App* command = app_.get_subcommands().front();
+    const std::string_view run = app::takes_run(command->get_name()) ? " --run --trace" : "";
+    command->fallthrough(false);
+    return fmt::format("{}\nSee {} --help for: --cache-dir --demo --json --python --source-root{}\n", app_.help(), app_.get_name(), run);
+  }
+
   // For the first word that was not understood.
   [[nodiscard]] std::string suggestion() const {
     const Strings unknown = app_.remaining(true);
@@ -198,7 +213,7 @@ class Parser {
         ->check(CLI::Validator(CLI::ExistingDirectory).description(""));
     common.text("--python", "PATH", "The Python that has PyTorch (default: python3)", launch.python);
     common.text("--trace", "PATH", "A TORCH_TRACE log, several, or a folder of them", launch.trace);
-    common.text("--run", "ID", "A run's id or name, or last, for ls, time, why, check and copy", launch.run);
+    common.text("--run", "ID", "A run's id or name, or last, for the commands that look at one", launch.run);
     common.choice<app::View>("--view", app::view_names(), "The view to open", launch.view);
     common.text("--select", "ID", "The entry to select in it", launch.select);
   }
@@ -254,6 +269,7 @@ class Parser {
     record.words("COMMAND", "The program and its arguments, after --", program.command)->required();
     record.text("--name", "NAME", "For --run to find it by. Nodes that record under one name make one run",
                 program.name);
+    record.flag("--attach", "For the Python package", program.is_attached)->group("");
 
     command("runs", "List the recorded runs", {"runs", "runs --trace logs"}, runs_command);
 
@@ -280,6 +296,18 @@ class Parser {
     why.repeated("--log", "FILE", "The job's output, for what its recording or trace lacks", asking.logs);
     why.text("--patch", "FILE", "Write the first patch there, for git apply", asking.patch);
 
+    auto [compiles, opening] = command(
+        "compiles", "List a run's compiles, or open one: its graphs, guards and code",
+        {"compiles", "compiles 0/1", "compiles 0/1 --stage dynamo", "compiles 0/0 0/1", "compiles --against nightly"},
+        compiles_command);
+    compiles.words("ID", "A compile to open, or two to compare", opening.ids)->expected(0, 2);
+    compiles.text("--stage", "NAME", "Print one text: dynamo, forward, backward, post-grad, code, guards and more", opening.stage);
+    compiles.text("--against", "RUN", "Compare with an earlier run, or a trace", opening.against);
+
+    auto [report, report_file] = command("report", "Write the diagnosis into a file, to send to someone",
+                                         {"report run.html", "report issue.md", "report bug.zip"}, report_command);
+    report.text("FILE", "", "A page (.html), a text for an issue (.md), or a bug report for PyTorch (.zip)", report_file)->required();
+
     auto [check, checking] = command(
         "check", "Fail unless a run was warm, or within its budget",
         {"check --expect-warm", "check --max-compile-seconds 60 --max-recompiles 2 --junit gate.xml"}, check_command);
@@ -291,6 +319,9 @@ class Parser {
       checking.rules.max_compile_time = Seconds(seconds.value_or(0));
     });
     check.number("--max-recompiles", "Allow this many recompiles", checking.rules.max_recompiles, 0UZ, 1'000'000'000UZ);
+    check.number("--max-graph-breaks", "Allow graph breaks at this many lines", checking.rules.max_graph_breaks, 0UZ, 1'000'000'000UZ);
+    CLI::Option* baseline = check.text("--baseline", "FILE", "Fail only for graph breaks and recompiles that are not in it", checking.baseline);
+    check.text("--save-baseline", "FILE", "Accept those of this run, and write them there", checking.new_baseline)->excludes(baseline);
     check.text("--junit", "FILE", "Also write a JUnit report", checking.junit);
   }
 

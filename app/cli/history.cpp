@@ -4,7 +4,6 @@
 
 #include "cache/select.hpp"
 #include "cli/json.hpp"
-#include "cli/junit.hpp"
 #include "findings/wording.hpp"
 #include "report/history_pages.hpp"
 #include "report/run_pages.hpp"
@@ -90,17 +89,6 @@ Exit answer_with_diagnosis(Context& context, const Evidence& evidence, const fs:
   return Exit::done;
 }
 
-TestCase test_case_of(const GateCheck& check, std::span<const Finding> causes) {
-  if (check.findings.empty()) return {std::string(check.name), TestCase::Outcome::passed, check.detail};
-  TestCase test{std::string(check.name), TestCase::Outcome::failed, check.detail};
-  for (const std::span<const Finding> findings : {std::span(check.findings), causes}) {
-    for (const Finding& finding : findings)
-      test.body +=
-          fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
-  }
-  return test;
-}
-
 }  // namespace
 
 Exit time_command(Context& context, const fs::path& chrome_file) {
@@ -152,31 +140,6 @@ Exit why_command(Context& context, const WhyArguments& arguments) {
                   {"changes", array_of(comparison.changes, change_json)}},
                  app::comparison_page(comparison));
   return Exit::done;
-}
-
-Exit check_command(Context& context, const CheckArguments& arguments) {
-  KeyPartPool pool;
-  context.skip_rehearsals();
-  const RunPtr run = context.run(&pool);
-  GateRules rules = arguments.rules;
-  rules.is_run_named = !context.run_choice().empty();
-  const Verdict verdict = check_run(context.evidence(run.get(), pool), rules);
-
-  std::vector<Finding> findings;
-  std::vector<TestCase> cases;
-  for (const GateCheck& check : verdict.checks) {
-    findings.append_range(check.findings);
-    cases.push_back(test_case_of(check, verdict.causes));
-  }
-  if (!arguments.junit.empty()) must(write_file(arguments.junit, junit_report("kcache check", cases)));
-  const auto check_json = [](const GateCheck& check) -> Json {
-    return {{"id", check.name}, {"status", check.findings.empty() ? "pass" : "fail"}, {"detail", check.detail}};
-  };
-  context.answer({{"checks", array_of(verdict.checks, check_json)},
-                  {"findings", findings_json(findings)},
-                  {"causes", findings_json(verdict.causes)}},
-                 run ? app::gate_page(verdict) : app::runs_page({}));
-  return verdict.has_passed() ? Exit::done : Exit::at_fault;
 }
 
 }  // namespace kcache::cli

@@ -14,13 +14,7 @@ struct WhyArguments {
   fs::path patch;
 };
 
-struct CheckArguments {
-  GateRules rules;
-  fs::path junit;
-};
-
 Exit time_command(Context& context, const fs::path& chrome_file);
 Exit why_command(Context& context, const WhyArguments& arguments);
-Exit check_command(Context& context, const CheckArguments& arguments);
 
 }  // namespace kcache::cli

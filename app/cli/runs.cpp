@@ -1,5 +1,6 @@
 #include "cli/runs.hpp"
 
+#include <iostream>
 #include <thread>
 
 #include "cli/interrupt.hpp"
@@ -116,16 +117,33 @@ JobEnding record_and_summarise(const Context& context, const RecordRequest& requ
   return recorded.ending;
 }
 
+// For the Python package: a line of JSON says where the recorder is, and an exit status on standard input ends it.
+Exit record_caller(const Context& context, const RecordRequest& request) {
+  const Recorded recorded = record_attached(request, [](const fs::path& hook) {
+    print_json({{"hook", hook.native()}});
+    std::fflush(stdout);
+    int status = 0;
+    if (!(std::cin >> status)) std::_Exit(1);  // The caller has died, and a recording with no end says so.
+    return status;
+  });
+  if (!recorded.run || !recorded.why_not_kept.empty()) throw Error::format("the recording was not kept: {}", recorded.why_not_kept);
+  context.answer({{"run", recorded.run->id}, {"cache", recorded.cache.native()}}, {});
+  return Exit::done;
+}
+
 }  // namespace
 
 Exit record_command(Context& context, const RecordArguments& arguments) {
   if (arguments.name == "last") throw Error("--name cannot be 'last', which stands for the latest run");
-  end_as(
-      record_and_summarise(context, {arguments.command, context.root(), !context.is_default_root(), arguments.name}));
+  const RecordRequest request{arguments.command, context.root(), !context.is_default_root(), arguments.name};
+  if (arguments.is_attached) return record_caller(context, request);
+  end_as(record_and_summarise(context, request));
 }
 
 Exit runs_command(Context& context) {
-  const std::vector<RunSummary> runs = list_runs(context.cache(), context.run_choice().trace);
+  const RunChoice& choice = context.run_choice();
+  const std::vector<RunSummary> runs = choice.id.empty() ? list_runs(context.cache(), choice.trace)
+                                                         : std::vector{summary_of(*load_run(context.cache(), choice))};
   context.answer({{"runs", array_of(runs, run_json)}}, app::runs_page(runs));
   return Exit::done;
 }

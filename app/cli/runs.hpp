@@ -8,6 +8,7 @@ namespace kcache::cli {
 struct RecordArguments {
   Strings command;
   std::string name;
+  bool is_attached = false;
 };
 
 // Ends this process as the program ended, once that has been started.

@@ -167,7 +167,6 @@ Exit evict_command(Context& context, const EvictArguments& arguments) {
 
 Exit prune_command(Context& context, const PruneArguments& arguments) {
   const PrunePolicy& policy = arguments.policy;
-  if (!context.run_choice().id.empty()) throw Error("prune works on the whole cache, and takes no --run");
   if (policy.asks_nothing())
     throw Error("prune needs --max-size, --max-files, --older-than, --unused, --strip-ir or --headers");
   require_way_to_ask(arguments.consent);

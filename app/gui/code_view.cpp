@@ -12,7 +12,8 @@ void put(ImVec2 position, std::string_view text, ImU32 colour) {
   if (!text.empty()) ImGui::GetWindowDrawList()->AddText(position, colour, text.begin(), text.end());
 }
 
-void put_tokens(ImVec2 position, const std::vector<app::Token>& tokens) {
+// Gives where they end.
+float put_tokens(ImVec2 position, const std::vector<app::Token>& tokens) {
   const float right_edge = ImGui::GetWindowPos().x + ImGui::GetWindowWidth();
   for (const app::Token& token : tokens) {
     if (position.x > right_edge) break;
@@ -20,16 +21,17 @@ void put_tokens(ImVec2 position, const std::vector<app::Token>& tokens) {
     position.x +=
         ImGui::GetFont()->CalcTextSizeA(ImGui::GetFontSize(), FLT_MAX, 0, token.text.begin(), token.text.end()).x;
   }
+  return position.x;
 }
 
 }  // namespace
 
-std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& highlight, const Margin& margin) {
+std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& highlight, const app::Margin& margin) {
   const ScopedFont font(app::Tone::code);
   const float row = std::round(ImGui::GetTextLineHeight() * 1.3F);
   const float cell = text_width("0");
   const float numbers_end = cell * static_cast<float>(std::to_string(code.line_count()).size() + 1);
-  const float code_start = numbers_end + cell * (margin ? 6.0F : 2.0F);
+  const float code_start = numbers_end + cell * static_cast<float>(margin.columns + 2);
 
   ImGui::SetNextWindowContentSize({code_start + cell * static_cast<float>(code.longest_line() + 2),
                                    row * static_cast<float>(code.line_count() + 1)});
@@ -63,12 +65,16 @@ std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& h
       const std::string number = std::to_string(line);
       put({origin.x + numbers_end - text_width(number), baseline}, number,
           is_lit ? palette().warn : faded(palette().dim, 0.7F));
-      if (margin) {
-        const app::Span mark = margin(line);
-        if (mark.bar) ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(palette().bad, 0.3F * *mark.bar));
-        put({origin.x + numbers_end + cell, baseline}, mark.text, colour_of(mark.tone));
+      const app::Annotation annotation = margin.of(line);
+      if (annotation.heat > 0) ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(palette().bad, 0.3F * annotation.heat));
+      float mark_start = origin.x + numbers_end + cell;
+      for (const app::Span& mark : annotation.marks) {
+        put({mark_start, baseline}, mark.text, colour_of(mark.tone));
+        mark_start += text_width(mark.text);
       }
-      put_tokens({origin.x + code_start, baseline}, code.tokens(line));
+      const float code_end = put_tokens({origin.x + code_start, baseline}, code.tokens(line));
+      put({code_end + 2 * cell, baseline}, annotation.remark.text, faded(colour_of(annotation.remark.tone), 0.85F));
+      if (is_hovered && !annotation.remark.text.empty()) show_tooltip(annotation.remark.text);
     }
   }
   ImGui::EndChild();

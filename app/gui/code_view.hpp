@@ -11,11 +11,8 @@ namespace kcache::gui {
 // Highlighted code that fills the region. Only the visible lines are drawn.
 class CodeView {
  public:
-  // A short mark for the margin of a line, or nothing.
-  using Margin = std::function<app::Span(int line)>;
-
   // Gives the line that was clicked, if any.
-  std::optional<int> draw(const app::Code& code, const app::Highlight& highlight, const Margin& margin = {});
+  std::optional<int> draw(const app::Code& code, const app::Highlight& highlight, const app::Margin& margin = {});
 
  private:
   int shown_revision_ = -1;

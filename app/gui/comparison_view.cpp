@@ -17,7 +17,9 @@ void ComparisonView::draw(app::Session& session) {
     });
   };
   const auto side = [&](size_t i) {
-    sides_.at(i).draw(comparison->sides[i].inspection.code, comparison->sides[i].differences);
+    const app::SideBySide::Side& shown = comparison->sides.at(i);
+    fitted_panel("title", 0, [&] { fitted_text({shown.title, app::Tone::strong}); });
+    sides_.at(i).draw(shown.code, shown.differences);
   };
   split("comparison", Axis::vertical, session.settings.share("comparison", 0.4F), summary, [&] {
     split("sides", Axis::horizontal, session.settings.share("sides", 0.5F), [&] { side(0); }, [&] { side(1); });

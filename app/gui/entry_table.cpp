@@ -62,13 +62,18 @@ void EntryTable::draw() {
 void EntryTable::draw_filters() {
   EntryList::Settings settings = session_.list.settings();
   if (is_typed('/') || ImGui::IsKeyChordPressed(ImGuiMod_Ctrl | ImGuiKey_F)) ImGui::SetKeyboardFocusHere();
-  ImGui::SetNextItemWidth(std::max(em(6), ImGui::GetContentRegionAvail().x - em(22.5F)));
+  ImGui::SetNextItemWidth(std::max(em(6), ImGui::GetContentRegionAvail().x - em(27)));
   bool changed = ImGui::InputTextWithHint("##search", "Search names, functions and ids  ( / )", &settings.filter.text,
                                           ImGuiInputTextFlags_EscapeClearsAll);
   ImGui::SameLine();
   changed |= filter_menu("All kinds", kind_names, settings.filter.kinds);
   ImGui::SameLine();
   changed |= filter_menu("All states", state_names, settings.filter.states);
+  ImGui::SameLine();
+  if (session_.analysis() && session_.analysis()->run && toggle_button("This run", settings.is_of_run)) {
+    settings.is_of_run = !settings.is_of_run;
+    changed = true;
+  }
   for (const bool is_tree : {true, false}) {
     ImGui::SameLine(0, is_tree ? em(0.5F) : em(0.1F));
     if (!toggle_button(is_tree ? "Tree" : "Flat", (settings.is_tree && settings.filter.empty()) == is_tree)) continue;

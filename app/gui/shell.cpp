@@ -127,6 +127,7 @@ void Shell::draw_view() {
     case View::autotune: return draw_autotune(session_);
     case View::problems: return problems_.draw();
     case View::toolchain: return toolchain_.draw();
+    case View::compiles: return compiles_.draw();
   }
 }
 

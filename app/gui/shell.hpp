@@ -1,6 +1,7 @@
 #pragma once
 
 #include "gui/comparison_view.hpp"
+#include "gui/compiles_view.hpp"
 #include "gui/entries_view.hpp"
 #include "gui/open_pane.hpp"
 #include "gui/palette_dialog.hpp"
@@ -32,6 +33,7 @@ class Shell {
   SourceView source_;
   ProblemsView problems_{session_};
   ToolchainView toolchain_{session_};
+  CompilesView compiles_{session_};
   OpenPane open_pane_;
   ComparisonView comparison_;
   PaletteDialog palette_;

@@ -56,8 +56,7 @@ void SourceView::draw_model() {
   fitted_panel("header", palette().panel, [&] { draw_file_menu(); });
 
   const app::ModelFile& file = *session_.source.file();  // NOLINT(*-optional-access): the menu only ever replaces it.
-  const auto margin = [&](int line) { return session_.source.mark_of(line); };
-  if (const auto line = model_code_.draw(file.code, session_.source.model_highlight(), margin))
+  if (const auto line = model_code_.draw(file.code, session_.source.model_highlight(), session_.source.margin()))
     session_.follow(session_.source.link_of(*line));
 }
 
@@ -68,7 +67,7 @@ void SourceView::draw_file_menu() {
   ImGui::SetNextItemWidth(-FLT_MIN);
   if (ImGui::BeginCombo("##file", replace_all(Span(file.path).text, "##", "#\u200a#").c_str(),
                         ImGuiComboFlags_HeightLarge)) {
-    for (const std::string& path : source.index()->files() | std::views::keys) {
+    for (const std::string& path : source.files()) {
       if (text_choice({path, owner_of(path) == Owner::user ? Tone::plain : Tone::dim}, path == file.path))
         chosen = path;
     }

@@ -133,7 +133,7 @@ ImU32 colour_of(Kind kind) {
 }
 
 ImU32 series_colour(size_t index) {
-  constexpr std::array hues{0.60F, 0.76F, 0.49F, 0.87F, 0.30F, 0.07F, 0.97F};
+  constexpr std::array hues{0.60F, 0.76F, 0.49F, 0.90F, 0.30F, 0.07F, 0.15F};
   return current_palette == &light ? ImColor::HSV(hues.at(index % hues.size()), 0.85F, 0.78F)
                                    : ImColor::HSV(hues.at(index % hues.size()), 0.6F, 0.98F);
 }

@@ -25,7 +25,7 @@ void ToolchainView::draw_probes() {
   text({"Python", Tone::dim});
   ImGui::SameLine();
   ImGui::SetNextItemWidth(em(20));
-  if (ImGui::InputText("##python", &session_.python, ImGuiInputTextFlags_EnterReturnsTrue) || !doctor.has_probed())
+  if (ImGui::InputText("##python", &session_.python, ImGuiInputTextFlags_EnterReturnsTrue))
     doctor.run_probes({.cache = session_.folder_to_write(), .python = session_.python});
   ImGui::SameLine();
   action_buttons(session_, app::View::toolchain);

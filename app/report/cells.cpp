@@ -1,10 +1,25 @@
 #include "report/cells.hpp"
 
+#include <re2/re2.h>
+
 #include <ranges>
 
 #include "findings/wording.hpp"
 
 namespace kcache::app {
+
+std::string readable_kernel_name(std::string_view name) {
+  static const RE2 generated(R"(triton_(poi|red|per|tem|for|spl)_fused(?:_(\w+?))??(?:_(\d+))?)");
+  static const Values sorts{{"poi", "pointwise"}, {"red", "reduction"}, {"per", "reduction"},
+                            {"tem", "template"},  {"for", "foreach"},   {"spl", "scan"}};
+  std::string sort;
+  std::string operations;
+  std::string number;
+  if (!RE2::FullMatch(name, generated, &sort, &operations, &number)) return std::string(name);
+  const std::string title(trim(sorts.at(sort) + " " + number));
+  const std::vector<std::string_view> words = split(operations, '_');
+  return words.empty() ? title : fmt::format("{}: {}", title, join(Strings(words.begin(), words.end()), " "));
+}
 
 Span state_cell(State state) {
   constexpr std::array tones{Tone::dim, Tone::warn, Tone::bad, Tone::accent, Tone::bad};
@@ -24,7 +39,9 @@ Span place_cell(const Frame& frame) {
 
 Span outcome_cell(std::string_view outcome) {
   if (outcome == "hit") return {outcome, Tone::good};
-  return {outcome, outcome == "failed" ? Tone::bad : (outcome == "running" ? Tone::accent : Tone::warn)};
+  if (outcome == "running") return {outcome, Tone::accent};
+  if (is_one_of(outcome, {"failed", "refused", "cut off"})) return {outcome, Tone::bad};
+  return {outcome, is_one_of(outcome, {"compiled", "no graph"}) ? Tone::dim : Tone::warn};
 }
 
 void add_entry_table(Page& page, const Snapshot& cache, std::span<const EntryIndex> entries, size_t limit) {

@@ -11,6 +11,9 @@
 
 namespace kcache::app {
 
+// "triton_per_fused__softmax_mul_3" is "reduction 3: softmax mul". Any other name stays.
+[[nodiscard]] std::string readable_kernel_name(std::string_view name);
+
 [[nodiscard]] Span state_cell(State state);
 [[nodiscard]] Span name_cell(const Entry& entry);
 [[nodiscard]] Span time_cell(std::optional<Seconds> time);

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "report/page.hpp"
+
 namespace kcache::app {
 
 enum class Syntax : uint8_t { plain, keyword, type, function, number, string, comment, directive };
@@ -12,6 +14,18 @@ enum class Syntax : uint8_t { plain, keyword, type, function, number, string, co
 struct Token {
   std::string_view text;
   Syntax syntax;
+};
+
+// What stands beside a line of code.
+struct Annotation {
+  Line marks;      // For the margin.
+  Span remark;     // After the code.
+  float heat = 0;  // From 0 to 1.
+};
+
+struct Margin {
+  int columns = 0;
+  std::function<Annotation(int line)> of = [](int) { return Annotation(); };
 };
 
 // A source file, ready to show. Lines are highlighted one at a time, so only those on screen cost anything.

@@ -88,12 +88,12 @@ void add_diagnosed(Page& page, const Finding& finding, const Line& links) {
   add_fixes(page, finding);
 }
 
-Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings) {
+Page findings_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings, size_t limit) {
   Page page;
   const bool is_running = run && run->is_running;
   if (std::ranges::all_of(findings, is_note) && !is_running) page.paragraph({calm_line(run)});
   bool follows_note = false;
-  for (const Finding& finding : findings | std::views::take(max_diagnosed)) {
+  for (const Finding& finding : findings | std::views::take(limit)) {
     if (is_note(finding) && !follows_note) page.gap();
     follows_note = is_note(finding);
     // With no run, an entry is all there is to go on.
@@ -101,7 +101,12 @@ Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> fi
     add_diagnosed(page, finding,
                   entry ? Line{{name_of(entry->kind), Tone::dim}, name_cell(*entry), id_cell(*entry)} : Line());
   }
-  page.note_rest(findings.size(), max_diagnosed, ", which --json lists");
+  page.note_rest(findings.size(), limit, ", which `kcache why --json` lists");
+  return page;
+}
+
+Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings) {
+  Page page = findings_page(cache, run, findings, max_diagnosed);
   if (const Cure* cure = run ? run->cure() : nullptr) page.append(trials_of_run_page(*cure));
   if (!run) {
     page.gap();

@@ -20,6 +20,7 @@ struct Link {
     generated_line,
     run,
     compile,
+    inside_compile,
     table,
     search,
     kind,
@@ -27,7 +28,7 @@ struct Link {
     trials
   };
   To to = To::nothing;
-  std::string target;  // An entry's or a run's id, a model file's recorded path, or what to filter the entries by.
+  std::string target;  // An entry's, a run's or a compile's id, a model file's recorded path, or what to filter the entries by.
   int line = 0;
 };
 

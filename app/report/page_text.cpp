@@ -13,7 +13,28 @@ namespace {
 
 constexpr size_t column_gap = 2;
 constexpr size_t min_elastic_width = 12;
+constexpr size_t min_column_width = 8;
 constexpr size_t max_paragraph_width = 110;
+
+// At most `bytes` from its start, up to where a character ends.
+std::string_view whole_characters(std::string_view text, size_t bytes) {
+  size_t end = std::min(text.size(), bytes);
+  while (end < text.size() && (static_cast<unsigned char>(text[end]) & 0xc0U) == 0x80) --end;
+  return text.substr(0, end);
+}
+
+// A word that is too long for any line becomes several.
+std::vector<std::string_view> words_of(std::string_view text, size_t room) {
+  constexpr size_t longest_character = 4;
+  std::vector<std::string_view> words;
+  for (std::string_view word : split(text, ' ')) {
+    while (!word.empty()) {
+      words.push_back(display_width(word) <= room ? word : whole_characters(word, std::max(room, longest_character)));
+      word.remove_prefix(words.back().size());
+    }
+  }
+  return words;
+}
 
 class TextLayout {
  public:
@@ -43,11 +64,9 @@ class TextLayout {
     for (std::string_view line : split_lines(verbatim.text)) {
       const Tone tone = verbatim.tone_of(line);
       do {
-        size_t end = std::min(line.size(), room);
-        while (end < line.size() && (static_cast<unsigned char>(line[end]) & 0xc0U) == 0x80)
-          --end;  // Inside a character.
-        lines_.push_back({{indent, {line.substr(0, end), tone}}, &verbatim});
-        line.remove_prefix(end);
+        const std::string_view piece = whole_characters(line, room);
+        lines_.push_back({{indent, {piece, tone}}, &verbatim});
+        line.remove_prefix(piece.size());
       } while (!line.empty());
     }
   }
@@ -61,11 +80,11 @@ class TextLayout {
   }
 
  private:
-  void add_words(std::span<const Span> spans, size_t indent, size_t width) {
+  void add_words(std::span<const Span> spans, size_t indent, size_t width, Overflow overflow = Overflow::keep) {
     size_t column = indent;
     for (const Span& span : spans) {
       bool starts_span = true;
-      for (const std::string_view word : split(span.text, ' ')) {
+      for (const std::string_view word : words_of(span.text, overflow == Overflow::wrap ? width - indent : SIZE_MAX)) {
         if (column > indent && column + 1 + display_width(word) > width) {
           lines_.push_back({{std::string(indent, ' ')}});
           column = indent;
@@ -99,14 +118,25 @@ class TextLayout {
     widen(header);
     std::ranges::for_each(table.rows, widen);
 
-    // The widest elastic column gives way first. The last one wraps, and so stays whole.
-    for (size_t total = std::reduce(widths.begin(), widths.end()) + column_gap * (widths.size() - 1); total > width_;
-         --total) {
-      const auto elastic_width = [&](size_t i) { return table.columns[i].fit == Column::Fit::elastic ? widths[i] : 0; };
-      const size_t widest = std::ranges::max(std::views::iota(0UZ, widths.size()), {}, elastic_width);
-      if (elastic_width(widest) <= min_elastic_width || (widest + 1 == widths.size() && !wraps_)) break;
-      --widths[widest];
+    const auto excess = [&] {
+      const auto shown = static_cast<size_t>(std::ranges::count_if(widths, std::identity()));
+      const size_t total = std::reduce(widths.begin(), widths.end()) + column_gap * (std::max(shown, 1UZ) - 1);
+      return total - std::min(total, width_);
+    };
+    // The widest elastic column gives way first, then the bars go, and then any text gives way. The last column wraps.
+    const auto narrow = [&](bool only_elastic) {
+      const auto spare = [&](size_t i) { return !only_elastic || table.columns[i].fit == Column::Fit::elastic ? widths[i] : 0; };
+      for (size_t left = excess(); left > 0; --left) {
+        const size_t widest = std::ranges::max(std::views::iota(0UZ, widths.size()), {}, spare);
+        if (spare(widest) <= (only_elastic ? min_elastic_width : min_column_width)) break;
+        --widths[widest];
+      }
+    };
+    narrow(true);
+    for (size_t i = 0; i < widths.size() && excess() > 0; ++i) {
+      if (std::ranges::any_of(table.rows, [&](const Line& row) { return row[i].bar.has_value(); })) widths[i] = 0;
     }
+    narrow(false);
     return widths;
   }
 
@@ -115,8 +145,8 @@ class TextLayout {
     size_t column = 0;
     for (size_t i = 0; i < widths.size(); column += widths[i] + (widths[i] > 0 ? column_gap : 0), ++i) {
       if (widths[i] == 0) continue;
-      if (i + 1 == widths.size() && display_width(row[i].text) > widths[i] && row[i].text.contains(' '))
-        return add_words({&row[i], 1}, column, column + widths[i]);
+      if (i + 1 == widths.size() && display_width(row[i].text) > widths[i])
+        return add_words({&row[i], 1}, column, column + widths[i], Overflow::wrap);
       const std::string text = shorten(cell_text(row[i]), widths[i]);
       const size_t padding = widths[i] - display_width(text);
       const bool is_right = table.columns[i].fit == Column::Fit::right;

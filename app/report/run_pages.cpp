@@ -66,15 +66,10 @@ Table all_about_runs(std::span<const RunSummary> runs) {
   return table;
 }
 
-Table runs_in_brief(std::span<const RunSummary> runs) {
-  Table table{.columns = {{"Runs", elastic}, {"Started", right}, {"Compile", right}, {"Status"}}};
-  for (const RunSummary& run : runs) {
-    table.rows.push_back({{run.name.empty() ? run.title : run.name, Tone::accent, {Link::To::run, run.id}},
-                          {format_age(run.started), Tone::dim},
-                          time_cell(run.compile_time),
-                          ending_cell(run)});
-  }
-  return table;
+Span marked_ending(const RunSummary& run) {
+  const Span ending = ending_cell(run);
+  if (ending.tone == Tone::bad) return {"✗ " + ending.text, Tone::bad};
+  return ending.text == "ok" ? Span("✓ ok", Tone::good) : ending;
 }
 
 Line recording_headline(const Run& run) {
@@ -125,9 +120,21 @@ std::string process_text(const LiveProcess& process) { return fmt::format("{} ({
 
 }  // namespace
 
-Page runs_page(std::span<const RunSummary> runs, RunColumns columns) {
+Table runs_in_brief(std::span<const RunSummary> runs, std::string_view current_id) {
+  Table table{.columns = {{"Runs", elastic}, {"Started", right}, {"Compile", right}, {"Outcome"}, {}}};
+  for (const RunSummary& run : runs | std::views::reverse) {
+    table.rows.push_back({{run.name.empty() ? run.title : run.name, Tone::accent, {Link::To::run, run.id}},
+                          {format_age(run.started), Tone::dim},
+                          time_cell(run.compile_time),
+                          marked_ending(run),
+                          {run.id == current_id ? "◂ shown" : "", Tone::dim}});
+  }
+  return table;
+}
+
+Page runs_page(std::span<const RunSummary> runs) {
   Page page;
-  page.table(columns == RunColumns::all ? all_about_runs(runs) : runs_in_brief(runs));
+  page.table(all_about_runs(runs));
   if (runs.empty()) {
     page.paragraph({"No run was recorded in this cache. This records one:"});
     page.verbatim(how_to_record, Tone::accent);

@@ -8,8 +8,8 @@
 
 namespace kcache::app {
 
-enum class RunColumns : uint8_t { all, brief };
-[[nodiscard]] Page runs_page(std::span<const RunSummary> runs, RunColumns columns = RunColumns::all);
+[[nodiscard]] Page runs_page(std::span<const RunSummary> runs);
+[[nodiscard]] Table runs_in_brief(std::span<const RunSummary> runs, std::string_view current_id);  // The latest first.
 
 // `cache_to_name` is empty where kcache finds that cache by itself.
 [[nodiscard]] Page record_summary(const Recorded& recorded, std::span<const Finding> findings,

@@ -125,6 +125,22 @@ std::string_view needs_run(Session& session) {
 std::string_view needs_timeline(Session& session) {
   return session.view == View::timeline && session.timeline.selected() ? "" : "This works in a timeline.";
 }
+std::string_view needs_open_compile(Session& session) {
+  const bool has_stages = session.view == View::compiles && !session.compiles.why_no_stages();
+  return has_stages ? "" : "This works on the stages of a compile.";
+}
+
+std::string_view needs_two(Session& session) {
+  return session.view == View::compiles ? needs_open_compile(session) : needs_selection(session);
+}
+
+void compare(Session& session) {
+  if (session.view == View::compiles)
+    session.compare_compiles();
+  else
+    session.compare_selection();
+}
+
 std::string_view needs_table(Session& session) {
   return session.view == View::autotune && !session.autotune.tables().empty() ? "" : "This works on a timing table.";
 }
@@ -205,6 +221,11 @@ void toggle_tree(Session& session) {
   });
 }
 
+void toggle_run_filter(Session& session) {
+  change_list(session, [](EntryList::Settings& settings) { settings.is_of_run = !settings.is_of_run; });
+  session.go_to(View::entries);
+}
+
 void toggle_stages(Session& session) {
   session.source.shows_stages = session.view != View::source || !session.source.shows_stages;
   show_source(session);
@@ -261,9 +282,14 @@ constexpr auto table = std::to_array<Action>({
     {"Copy path", 'y', needs_selection, copy_path},
     {"Open in the editor", 'e', needs_editor, edit, View::source},
     {"Triton's IR", 't', needs_stages, toggle_stages, View::source},
-    {"Next margin", 'b', needs_cache, [](Session& session) { session.source.show_next_margin(); }, View::source},
+    {"Colour by time", 'b', needs_cache, [](Session& session) { session.source.show_next_heat(); }, View::source},
     {"Open a profile…", 'B', needs_idle, ask_for_profile, View::source},
-    {"Compare", 'w', needs_selection, [](Session& session) { session.compare_selection(); }},
+    {"Compare", 'w', needs_two, compare, View::compiles},
+    {"Previous stage", ',', needs_open_compile, [](Session& session) { session.compiles.step_stage(-1); }},
+    {"Next stage", '.', needs_open_compile, [](Session& session) { session.compiles.step_stage(1); }},
+    {"Compare with the run before", 'V', needs_run, [](Session& session) { session.compare_with_earlier_run(); }, View::compiles},
+    {"Only this run's entries", 'U', needs_run, toggle_run_filter},
+    {"Write a report…", 'H', needs_idle, [](Session& session) { offer_command(session, "report ~/kcache-report.html"); }, View::overview},
     {"Show its compile", 'm', needs_selection, [](Session& session) { session.follow({Link::To::compile, session.focus()->id}); }},
     {"Show its timing table", 'a', needs_selection, [](Session& session) { session.follow({Link::To::table, session.focus()->id}); }},
 
@@ -282,7 +308,7 @@ constexpr auto table = std::to_array<Action>({
     {"Pan right", '>', needs_timeline, [](Session& session) { session.timeline.pan(session.timeline.window().length() / 4); }},
 
     {"Explain a log…", 'L', always, ask_for_log, View::problems},
-    {"Probe again", 'P', needs_no_probes, run_probes, View::toolchain},
+    {"Run the probes", 'P', needs_no_probes, run_probes, View::toolchain},
     {"Copy as Markdown", 'M', [](Session& session) -> std::string_view { return session.doctor.toolchain ? "" : "Run the probes first."; },
      [](Session& session) { session.copy("the report", session.doctor.toolchain_markdown); }, View::toolchain},
 

@@ -5,6 +5,7 @@
 #include "cache/stats.hpp"
 #include "diagnose/complete.hpp"
 #include "report/cells.hpp"
+#include "report/compile_pages.hpp"
 #include "report/cure_pages.hpp"
 #include "report/history_pages.hpp"
 #include "report/run_pages.hpp"
@@ -14,7 +15,8 @@
 namespace kcache::app {
 namespace {
 
-constexpr size_t max_answers = 5;
+constexpr size_t max_answers = 25;
+constexpr size_t max_compiles_in_overview = 12;
 
 std::optional<Finding> waste_of(const Snapshot& cache, uint64_t total_bytes) {
   const uint64_t bytes = plan_prune(cache, {.unused = true, .strip_ir = true, .min_age = Seconds(0)}, {}).freed_bytes();
@@ -116,8 +118,11 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::str
   sizes = size_tiles(*cache, stats);
 
   const TimeReport time = report_time(*cache, run.get());
-  const std::vector<Finding> findings =
-      diagnose({.cache = *cache, .pool = pool, .run = run.get(), .python = python, .monitor = monitor});
+  diagnosed = std::make_unique<const DiagnosedRun>(
+      run, Evidence{.cache = *cache, .pool = pool, .run = run.get(), .python = python, .monitor = monitor});
+  const std::vector<Finding>& findings = diagnosed->findings;
+  compile_rows = compiles_table(compiles());
+  entry_notes = std::make_shared<const EntryNotes>(note_entries(*cache, *diagnosed));
   const auto first = [&](size_t count) { return std::span(findings).first(std::min(count, findings.size())); };
   const auto errors = static_cast<size_t>(std::ranges::count(findings, Severity::error, &Finding::severity));
   all_answers = answers_page(*cache, run.get(), first(100));
@@ -150,10 +155,12 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::str
     costs.gap();
     costs.table(table);
   }
-  if (runs.size() > 1) {
-    answers.gap();
-    answers.append(runs_page(std::span(runs).last(std::min<size_t>(runs.size(), 4)), RunColumns::brief));
-  }
+  const size_t shown_compiles = std::min(compiles().size(), max_compiles_in_overview);
+  answers.gap();
+  answers.table(compiles_table(std::span(compiles()).first(shown_compiles)));
+  answers.note_rest(compiles().size(), shown_compiles, ", in the compiles view (8)");
+  answers.gap();
+  answers.table(runs_in_brief(runs, run ? run->id : ""));
 
   std::vector<SizeTile> largest = sizes;
   std::ranges::stable_sort(largest, std::greater(), &SizeTile::bytes);

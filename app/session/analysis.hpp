@@ -5,6 +5,9 @@
 #include "runs/compile_time.hpp"
 #include "runs/timeline.hpp"
 
+#include "diagnose/compile_list.hpp"
+#include "session/entry_notes.hpp"
+
 namespace kcache::app {
 
 // A part of the cache's size: a function of the model, or a kind of entry that belongs to none.
@@ -21,6 +24,10 @@ struct Analysis {
 
   SnapshotPtr cache;
   RunPtr run;  // May be null.
+  std::unique_ptr<const DiagnosedRun> diagnosed;
+  [[nodiscard]] const CompileList& compiles() const { return diagnosed->compiles; }
+  Table compile_rows;
+  std::shared_ptr<const EntryNotes> entry_notes;
   Timeline timeline;
   std::vector<AutotuneTable> tables;
   std::vector<RunSummary> runs;

@@ -33,7 +33,6 @@ void Doctor::explain(const std::string& log) {
 }
 
 void Doctor::run_probes(ProbeRequest request) {
-  has_probed_ = true;
   tasks_.start("probe", "Probing", [this, request = std::move(request)](const Monitor& monitor) -> Tasks::Finish {
     const std::vector<CheckResult> checks = probe(request, monitor);
     return [this, page = probe_page(checks), markdown = probe_markdown(checks, Python(request.python))] {

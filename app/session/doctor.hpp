@@ -20,7 +20,6 @@ class Doctor {
   void explain(const std::string& log);
 
   void run_probes(ProbeRequest request);
-  [[nodiscard]] bool has_probed() const { return has_probed_; }
   [[nodiscard]] bool is_probing() { return tasks_.running("probe") != nullptr; }
 
   std::optional<Page> problems;
@@ -30,7 +29,6 @@ class Doctor {
 
  private:
   Tasks& tasks_;
-  bool has_probed_ = false;
 };
 
 // Compiles a file of the user's through the cache, loads it, and calls `symbol` if there is one.

@@ -51,6 +51,21 @@ void EntryList::show(SnapshotPtr cache) {
   make_rows();
 }
 
+void EntryList::set_notes(std::shared_ptr<const EntryNotes> notes) {
+  notes_ = std::move(notes);
+  if (settings_.is_of_run) make_rows();
+}
+
+const EntryNote& EntryList::note_on(const Entry& entry) const {
+  static const EntryNote none;
+  const auto note = notes_->find(entry.id);
+  return note == notes_->end() ? none : note->second;
+}
+
+std::optional<Seconds> EntryList::time_of(const Entry& entry) const {
+  return entry.compile_time ? entry.compile_time : note_on(entry).time;
+}
+
 void EntryList::set(Settings settings) {
   settings_ = std::move(settings);
   make_rows();
@@ -61,6 +76,7 @@ std::function<std::shared_ptr<EntryList>()> EntryList::set_later(Settings settin
   auto arranged = std::make_shared<EntryList>();
   std::tie(arranged->cache_, arranged->settings_, arranged->groups_, arranged->graph_counts_, arranged->toggled_) =
       std::tie(cache_, settings_, groups_, graph_counts_, toggled_);
+  arranged->notes_ = notes_;
   arranged->revision_ = revision_++;
   return [arranged] {
     arranged->make_rows();
@@ -116,15 +132,17 @@ std::pair<Span, Span> EntryList::label(const Row& row) const {
   if (row.depth > 0 && entry.kind == Kind::graph && entry.function) {
     const std::string_view notes =
         text_between(std::string_view(entry.name).substr(cache_->functions[*entry.function].label.size()), "(", ")");
-    return {notes.empty() ? "forward" : notes, {entry.variant, Tone::dim}};
+    const std::string& remark = note_on(entry).remark;
+    return {notes.empty() ? "forward" : notes, {remark.empty() ? entry.variant : remark + " · " + entry.variant, Tone::dim}};
   }
+  if (row.depth > 1 && is_kernel(entry.kind)) return {readable_kernel_name(entry.name), {entry.variant, Tone::dim}};
   return {entry.name, {row.depth == 0 ? distinction(*cache_, entry) : entry.variant, Tone::dim}};
 }
 
 std::array<Span, EntryList::column_titles.size()> EntryList::cells(const Row& row) const {
   const Entry* entry = row.entry;
   const Entry* sample = entry || row.group->key.empty() ? entry : &(*cache_)[row.group->roots.front()];
-  const auto time = entry ? entry->compile_time : row.group->total.compile_time;
+  const auto time = entry ? time_of(*entry) : row.group->total.compile_time;
   return {sample ? Span(name_of(sample->kind), Tone::dim) : Span(),
           entry && entry->state != State::ok ? state_cell(entry->state) : Span(),
           format_bytes(entry ? entry->bytes : row.group->total.bytes), time ? time_cell(time) : Span(),
@@ -173,7 +191,9 @@ void EntryList::make_rows() {
     return settings_.is_reversed ? comes_before(b.first, a.first, settings_.sort)
                                  : comes_before(a.first, b.first, settings_.sort);
   });
+  const auto is_of_run = [&](EntryIndex index) { return notes_->contains((*cache_)[index].id); };
   for (const Group* group : order | std::views::values) {
+    if (settings_.is_of_run && std::ranges::none_of(group->roots, is_of_run)) continue;
     rows_.push_back({.group = group, .fold = is_open(*group) ? Row::Fold::open : Row::Fold::closed});
     if (!is_open(*group)) continue;
     add_siblings(sorted(group->roots), 1);
@@ -193,14 +213,21 @@ void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth)
   for (const EntryIndex index : siblings) {
     const std::vector<EntryIndex>& members = alike[likeness(index)];
     const Entry& first = (*cache_)[index];
-    if (members.size() == 1 || first.state != State::ok) add_subtree(first, depth);
-    if (members.size() == 1 || first.state != State::ok || members.front() != index) continue;
+    // A function's graphs are its versions, and how they differ is what matters.
+    const bool stands_alone = members.size() == 1 || first.state != State::ok || first.kind == Kind::graph;
+    if (stands_alone) add_subtree(first, depth);
+    if (stands_alone || members.front() != index) continue;
 
     const auto [name, remark] = label({.entry = &first, .depth = depth});
     Group& repeat = repeats_.emplace_back(
-        is_named_for_kernel(first) ? std::string(unnumbered_name(first)) : name.text + " " + remark.text, members);
+        is_named_for_kernel(first) ? readable_kernel_name(unnumbered_name(first)) : name.text + " " + remark.text, members);
     repeat.key = "×" + (*cache_)[std::ranges::min(members)].id;
-    for (const EntryIndex member : members) repeat.total.add((*cache_)[member]);
+    std::optional<Seconds> time;
+    for (const EntryIndex member : members) {
+      repeat.total.add((*cache_)[member]);
+      if (const auto own = time_of((*cache_)[member])) time = time.value_or(Seconds(0)) + *own;
+    }
+    repeat.total.compile_time = time;
     const bool is_open = toggled_.contains(repeat.key);
     rows_.push_back({.group = &repeat, .depth = depth, .fold = is_open ? Row::Fold::open : Row::Fold::closed});
     if (!is_open) continue;
@@ -224,6 +251,7 @@ std::vector<EntryIndex> EntryList::children(const Entry& entry) const {
 }
 
 std::vector<EntryIndex> EntryList::sorted(std::vector<EntryIndex> entries) const {
+  if (settings_.is_of_run) std::erase_if(entries, [&](EntryIndex index) { return !notes_->contains((*cache_)[index].id); });
   sort_entries(*cache_, entries, settings_.sort);
   if (settings_.is_reversed) std::ranges::reverse(entries);
   return entries;

@@ -9,6 +9,8 @@
 #include "mapping/query.hpp"
 #include "report/page.hpp"
 
+#include "session/entry_notes.hpp"
+
 namespace kcache::app {
 
 // The rows of the entries view: a flat table, or a tree of model function, graph, wrapper, kernel and build.
@@ -19,6 +21,7 @@ class EntryList {
     SortKey sort = SortKey::size;
     bool is_reversed = false;
     bool is_tree = true;  // A filter shows its matches flat.
+    bool is_of_run = false;  // Only what the open run touched.
   };
 
   struct Group {
@@ -42,6 +45,7 @@ class EntryList {
   };
 
   void show(SnapshotPtr cache);
+  void set_notes(std::shared_ptr<const EntryNotes> notes);
   void set(Settings settings);
   // `set` in two steps, of which the second may run on any thread: this takes the settings and keeps its rows, and
   // gives what makes the list to `replace` it with.
@@ -72,7 +76,11 @@ class EntryList {
   [[nodiscard]] bool is_open(const Entry& entry) const;
   [[nodiscard]] bool is_open(const Group& group) const;
 
+  [[nodiscard]] const EntryNote& note_on(const Entry& entry) const;
+  [[nodiscard]] std::optional<Seconds> time_of(const Entry& entry) const;
+
   SnapshotPtr cache_;
+  std::shared_ptr<const EntryNotes> notes_ = std::make_shared<EntryNotes>();
   Settings settings_;
   size_t revision_ = 0;
   std::shared_ptr<const std::vector<Group>> groups_;

@@ -19,6 +19,9 @@ struct Launch {
   std::string select;
 };
 
+// Whether --run means anything to a command.
+[[nodiscard]] bool takes_run(std::string_view command);
+
 // Throws when the cache that it names cannot be opened, so that no face starts for nothing.
 void check_launch(const Launch& launch);
 

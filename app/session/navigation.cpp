@@ -175,6 +175,9 @@ void Session::follow(const Link& link) {
       else
         status = {"No compile of this run made or loaded it.", Tone::warn};
       break;
+    case Link::To::inside_compile:
+      if (compiles.choose_id(link.target)) view = View::compiles;
+      break;
     case Link::To::table:
       if (!entry || autotune.choose_table_with(*entry))
         view = View::autotune;

@@ -82,9 +82,12 @@ std::vector<PaletteItem> palette_items(Session& session, std::string_view query)
   }
   for (const std::string& path : session.settings.recent)
     list.add("Open " + path, {}, [path](Session& it) { it.open(path); });
-  if (const ModelIndex* index = session.source.index()) {
-    for (const auto& [path, lines] : index->files())
-      list.add_link("Go to " + path, {Link::To::model_line, path, lines.begin()->first});
+  for (const std::string& path : session.source.files()) {
+    list.add("Go to " + path, {}, [path](Session& it) {
+      it.go_to(View::source);
+      it.source.forget_model_line();
+      it.source.show_file(path);
+    });
   }
   if (!session.cache() || query.empty()) return std::move(list.items);
   for (const Entry& entry : session.cache()->entries) {

@@ -147,15 +147,32 @@ void Session::open_profile(const fs::path& path) {
   });
 }
 
+void Session::start_comparison(std::function<SideBySide(const Monitor&)> make) {
+  tasks.start("compare", "Comparing", [this, make = std::move(make)](const Monitor& monitor) -> Tasks::Finish {
+    return [this, made = std::make_shared<const SideBySide>(make(monitor))] { comparison = made; };
+  });
+}
+
 void Session::compare_selection() {
   const Entry* before = selection_.size() > 1 ? &(*cache_)[selection_[selection_.size() - 2]] : nullptr;
-  tasks.start("compare", "Comparing",
-              [this, cache = cache_, analysis = analysis_, before, after = focus()](const Monitor&) -> Tasks::Finish {
-                return [this, made = std::make_shared<const SideBySide>(
-                                  cache, before, *after, analysis ? analysis->run.get() : nullptr, commands_)] {
-                  comparison = made;
-                };
-              });
+  start_comparison([this, cache = cache_, analysis = analysis_, before, after = focus()](const Monitor&) {
+    return entries_side_by_side(cache, before, *after, analysis ? analysis->run.get() : nullptr, commands_);
+  });
+}
+
+void Session::compare_compiles() {
+  const std::string stage = compiles.stage_in(compiles.active_pane).name;
+  start_comparison([marked = compiles.marked(), after = compiles.open(), stage](const Monitor& monitor) {
+    if (marked && marked != after) return compiles_side_by_side(marked->detail, after->detail, stage);
+    const std::optional<size_t> earlier = after->detail.compile->earlier;
+    if (!earlier) throw Error("This is no recompile. Mark another compile with Space, to compare with that.");
+    const CompileList& all = after->analysis->compiles();
+    return compiles_side_by_side(open_compile(*after->analysis->cache, all, all[*earlier], monitor), after->detail, stage);
+  });
+}
+
+void Session::compare_with_earlier_run() {
+  start_comparison([analysis = analysis_, choice = run_choice_](const Monitor&) { return runs_side_by_side(*analysis, choice); });
 }
 
 void Session::scan_in_background(ScanRequest request, const std::string& title) {
@@ -194,6 +211,7 @@ void Session::take_scan(const ScanRequest& request, const SnapshotPtr& cache,
     tasks.drop("analysis");
     analysis_ = nullptr;
     source.set_run_times(std::nullopt);
+    source.set_notes({});
   }
   source.set_index(cache, index);
   adopt(cache, std::move(stats));
@@ -227,6 +245,9 @@ void Session::analyse(std::string title) {
                   analysis_ = analysis;
                   timeline.show(analysis);
                   autotune.show(analysis);
+                  compiles.show(analysis);
+                  list.set_notes(analysis->entry_notes);
+                  source.set_notes(note_lines(analysis->diagnosed->findings));
                   // Following a job takes at most a fifth of the time.
                   next_scan_ = now() + std::min<Moment::duration>(4 * (now() - scan_start_), std::chrono::minutes(1));
                 };

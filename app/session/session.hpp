@@ -44,6 +44,9 @@ class Session {
   void start_activity(const std::string& title, std::function<Page(const Monitor&)> work);
   // The two that are selected, or one graph and its nearest neighbour.
   void compare_selection();
+  // The open one, and the one that is marked or else the one that it is a recompile of.
+  void compare_compiles();
+  void compare_with_earlier_run();
   // Shows its tables, and colours the model by it.
   void open_profile(const fs::path& path);
   void accept_prompt();
@@ -103,6 +106,7 @@ class Session {
   SourceLink source{tasks};
   TimelineState timeline;
   AutotuneState autotune;
+  CompilesState compiles{tasks};
   Activity activity;
   Doctor doctor{tasks};
   Upkeep upkeep{*this};
@@ -136,6 +140,7 @@ class Session {
                  Stats stats);
   void adopt(SnapshotPtr cache, Stats stats);
   void analyse(std::string title);
+  void start_comparison(std::function<SideBySide(const Monitor&)> make);
   void select_first(const Strings& ids);
   void inspect_focus();
   void reveal(const Entry& entry);

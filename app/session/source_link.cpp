@@ -6,8 +6,6 @@
 namespace kcache::app {
 
 constexpr const char* file_channel = "model file";
-constexpr double hot_share = 0.2;
-constexpr double warm_share = 0.05;
 
 void Highlight::set(std::vector<int> lit, int scroll_to) {
   lines = std::move(lit);
@@ -29,15 +27,23 @@ void SourceLink::set_index(SnapshotPtr cache, std::shared_ptr<const ModelIndex> 
   if (shown.empty()) file_.reset();
   cache_ = std::move(cache);
   index_ = std::move(index);
+  files_ = index_ ? marked_files(*index_, *notes_) : Strings();
   if (!shown.empty()) {
     if (!picked.file.empty()) pick_model_line(picked.file, picked.line);
     in_code_ = in_code;
     show_file(shown, [this, in_model] { in_model_ = in_model; });
-  } else if (index_ && !index_->files().empty()) {
-    const auto interest = [](const auto& file) { return std::pair(owner_of(file.first), -std::ssize(file.second)); };
-    show_file(std::ranges::min_element(index_->files(), {}, interest)->first);
+  } else if (!files_.empty()) {
+    show_file(files_.front());
     refresh();
   }
+}
+
+void SourceLink::set_notes(LineNotes notes) {
+  notes_ = std::make_shared<const LineNotes>(std::move(notes));
+  if (!index_) return;
+  files_ = marked_files(*index_, *notes_);
+  if (wanted_path_.empty() && !files_.empty()) return show_file(files_.front());
+  if (!wanted_path_.empty()) show_file(wanted_path_, once_shown_);
 }
 
 void SourceLink::set_inspection(std::shared_ptr<const Inspection> inspection) {
@@ -51,16 +57,23 @@ void SourceLink::set_inspection(std::shared_ptr<const Inspection> inspection) {
 void SourceLink::show_file(const std::string& recorded_path, const std::function<void()>& once_shown) {
   if (!index_) return;
   wanted_path_ = recorded_path;
-  if (file_ && file_->path == recorded_path && file_->index == index_) {
+  once_shown_ = once_shown;
+  const auto finish = [this] { std::exchange(once_shown_, [] {})(); };
+  if (file_ && file_->path == recorded_path && file_->index == index_ && notes_of_file_ == notes_) {
     tasks_.drop(file_channel);
-    return once_shown();
+    return finish();
   }
-  const auto read = [this, cache = cache_, index = index_, recorded_path, once_shown](const Monitor&) -> Tasks::Finish {
-    const auto file = std::make_shared<ModelFile>(*cache, index, recorded_path);
-    return [this, file, once_shown] {
-      in_model_.set({}, file->marks.empty() ? 1 : file->marks.begin()->first);
+  const auto read = [this, cache = cache_, index = index_, notes = notes_, recorded_path,
+                     finish](const Monitor&) -> Tasks::Finish {
+    const auto file = std::make_shared<ModelFile>(*cache, index, recorded_path, *notes);
+    const auto costs = std::make_shared<LineCosts>(compile_costs(*cache, *index));
+    return [this, file, costs, notes, finish] {
+      const int first_mark = file->marks.empty() ? 1 : file->marks.begin()->first;
+      if (!file_ || file_->path != file->path) in_model_.set({}, std::max(first_mark - 3, 1));
       file_ = std::move(*file);
-      once_shown();
+      compile_times_ = std::move(*costs);
+      notes_of_file_ = notes;
+      finish();
     };
   };
   tasks_.start(file_channel, "", read);
@@ -128,41 +141,36 @@ void SourceLink::pick_stage_line(size_t stage, int line) {
   in_stages_[stage].target = line;
 }
 
-void SourceLink::show_next_margin() {
-  const bool has_next = margin_ == Margin::kernels || (margin_ == Margin::compile_time && run_times_);
-  margin_ = has_next ? static_cast<Margin>(std::to_underlying(margin_) + 1) : Margin::kernels;
+void SourceLink::show_next_heat() {
+  const bool has_next = heat_ == Heat::none || (heat_ == Heat::compile_time && run_times_);
+  heat_ = has_next ? static_cast<Heat>(std::to_underlying(heat_) + 1) : Heat::none;
 }
 
 void SourceLink::set_run_times(std::optional<LineCosts> costs) {
   run_times_ = std::move(costs);
-  margin_ = run_times_ ? Margin::run_time : Margin::kernels;
+  heat_ = run_times_ ? Heat::run_time : Heat::none;
 }
 
-Span SourceLink::share_mark(const Frame& line) const {
-  const bool is_of_run = margin_ == Margin::run_time && run_times_;
-  const double share = is_of_run ? run_times_->share_of(line) : file_ ? file_->compile_times.share_of(line) : 0;
-  if (share <= 0) return {};
-  const Tone tone = share >= hot_share ? Tone::bad : share >= warm_share ? Tone::warn : Tone::dim;
-  Span mark(share < 0.01 ? "<1%" : fmt::format("{:.0f}%", 100 * share), tone);
-  mark.bar = static_cast<float>(std::min(share / hot_share, 1.0));
-  return mark;
-}
-
-Span SourceLink::mark_of(int shown_line) const {
-  if (!file_ || !file_->marks.contains(shown_line)) return {};
-  if (margin_ != Margin::kernels) return share_mark(file_->marks.at(shown_line).line->frame);
-  const size_t kernels = file_->marks.at(shown_line).kernels;
-  return kernels > 0 ? Span(fmt::format("●{}", kernels), Tone::good) : Span("○", Tone::dim);
+Margin SourceLink::margin() const {
+  const auto annotate = [this](int line) {
+    if (!file_) return Annotation();
+    Annotation annotation = file_->annotation(line, heat_ == Heat::run_time && run_times_ ? *run_times_ : compile_times_);
+    if (heat_ == Heat::none) annotation.heat = 0;
+    return annotation;
+  };
+  return {ModelFile::margin_columns, annotate};
 }
 
 Link SourceLink::link_of(int shown_line) const {
   if (!file_ || !file_->marks.contains(shown_line)) return {};
-  return {Link::To::model_line, file_->path, file_->marks.at(shown_line).line->frame.line};
+  return {Link::To::model_line, file_->path, file_->marks.at(shown_line).frame.line};
 }
 
 Link SourceLink::next_mark(int step) const {
   if (!file_) return {};
-  const int current = picked_ ? file_->shown_line(picked_->frame) : in_model_.target - step;
+  const auto lit = in_model_.lines.size() == 1 ? file_->marks.find(in_model_.target) : file_->marks.end();
+  const bool is_on_note = lit != file_->marks.end() && !lit->second.has_code;
+  const int current = picked_ ? file_->shown_line(picked_->frame) : in_model_.target - (is_on_note ? 0 : step);
   const auto next = step > 0 ? file_->marks.upper_bound(current) : file_->marks.lower_bound(current);
   if (next == (step > 0 ? file_->marks.end() : file_->marks.begin())) return {};
   return link_of((step > 0 ? next : std::prev(next))->first);
@@ -179,16 +187,18 @@ Span SourceLink::model_notice() const {
 }
 
 Span SourceLink::legend() const {
-  if (margin_ == Margin::compile_time) return {"Each line's share of the compile time that the cache records.", Tone::dim};
-  if (margin_ == Margin::run_time) return {"Each line's share of the run time in the profile.", Tone::dim};
-  return {"● kernels that the line made   ○ a call of a library or a function", Tone::dim};
+  return {fmt::format("{} · % of {} time", margin_legend, heat_ == Heat::run_time ? "run" : "compile"), Tone::dim};
 }
 
 const Entry* SourceLink::pick_model_line(const std::string& recorded_path, int recorded_line) {
   const auto lines = index_ ? index_->lines_at({recorded_path, recorded_line}) : std::vector<const ModelIndex::Line*>();
   if (lines.empty()) {
     forget_model_line();
-    show_file(recorded_path, [this, recorded_line] { in_model_.set({recorded_line}, recorded_line); });
+    show_file(recorded_path, [this, recorded_path, recorded_line] {
+      const int moved = file_ ? file_->shown_line({recorded_path, recorded_line}) : 0;
+      const int line = moved > 0 ? moved : recorded_line;
+      in_model_.set({line}, line);
+    });
     return nullptr;
   }
   picked_ = lines.front();

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "session/inspection.hpp"
-#include "session/model_file.hpp"
+#include "report/model_file.hpp"
 #include "session/tasks.hpp"
 
 namespace kcache::app {
@@ -25,6 +25,7 @@ class SourceLink {
   explicit SourceLink(Tasks& tasks) : tasks_(tasks) {}
 
   void set_index(SnapshotPtr cache, std::shared_ptr<const ModelIndex> index);
+  void set_notes(LineNotes notes);
   void set_inspection(std::shared_ptr<const Inspection> inspection);
 
   // Another file is read in the background, and the one on show stays until then.
@@ -38,6 +39,7 @@ class SourceLink {
 
   [[nodiscard]] bool is_ready() const { return index_ && (file_ || wanted_path_.empty()); }
   [[nodiscard]] const ModelIndex* index() const { return index_.get(); }
+  [[nodiscard]] const Strings& files() const { return files_; }
   [[nodiscard]] const std::optional<ModelFile>& file() const { return file_; }
   [[nodiscard]] const ModelIndex::Line* picked_line() const { return picked_; }
   [[nodiscard]] const std::vector<EntryIndex>& made_by_picked_line() const { return made_; }
@@ -45,8 +47,8 @@ class SourceLink {
   [[nodiscard]] const Highlight& code_highlight() const { return in_code_; }
   [[nodiscard]] const std::vector<Highlight>& stage_highlights() const { return in_stages_; }
 
-  // A short mark for the margin of a line of the model, and what to do when it is chosen. Its bar is the line's heat.
-  [[nodiscard]] Span mark_of(int shown_line) const;
+  // Of the model's file, and what to do when one of its lines is chosen.
+  [[nodiscard]] Margin margin() const;
   [[nodiscard]] Link link_of(int shown_line) const;
   // The marked line after or before the picked one.
   [[nodiscard]] Link next_mark(int step) const;
@@ -54,15 +56,14 @@ class SourceLink {
   [[nodiscard]] Span model_notice() const;
   [[nodiscard]] Span legend() const;  // Of the margin.
 
-  // What the margin shows, and colours the model by.
-  enum class Margin : uint8_t { kernels, compile_time, run_time };
-  void show_next_margin();
+  // What the model is coloured by. The margin has the shares of run time with the last, and else of compile time.
+  enum class Heat : uint8_t { none, compile_time, run_time };
+  void show_next_heat();
   void set_run_times(std::optional<LineCosts> costs);  // And shows them.
 
   bool shows_stages = true;
 
  private:
-  [[nodiscard]] Span share_mark(const Frame& line) const;
   void refresh();
   void light_stages(int kernel_line);
   void light_model(const std::vector<Frame>& frames);
@@ -73,13 +74,18 @@ class SourceLink {
   std::shared_ptr<const ModelIndex> index_;
   std::shared_ptr<const Inspection> inspection_;
   std::string wanted_path_;  // Of `file_`, or of the one that will replace it.
+  std::function<void()> once_shown_;  // Does nothing once it has been called.
   std::optional<ModelFile> file_;
   const ModelIndex::Line* picked_ = nullptr;
   std::vector<EntryIndex> made_;
   Highlight in_model_;
   Highlight in_code_;
   std::vector<Highlight> in_stages_;
-  Margin margin_ = Margin::kernels;
+  std::shared_ptr<const LineNotes> notes_ = std::make_shared<LineNotes>();
+  std::shared_ptr<const LineNotes> notes_of_file_;
+  Strings files_;
+  Heat heat_ = Heat::none;
+  LineCosts compile_times_;
   std::optional<LineCosts> run_times_;
 };
 

@@ -12,12 +12,62 @@ namespace {
 
 constexpr size_t max_unfolded_tracks = 2;
 
+// What PyTorch's spans do, by a part of their names. The first that fits counts. A bar's detail has the span's own name.
+constexpr auto span_meanings = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"bytecode_tracing", "tracing Python"},
+    {"build_guards", "building guards"},
+    {"compile_attempt", "one attempt"},
+    {"backend_compile", "back end"},
+    {"call_user_compiler", "back end"},
+    {"create_aot_dispatcher", "AOTAutograd"},
+    {"aot_collect_metadata", "running on fake tensors"},
+    {"aot_trace_joint_graph", "tracing the backward pass"},
+    {"min_cut", "splitting forward from backward"},
+    {"pre_grad_passes", "passes before autograd"},
+    {"joint_graph_passes", "passes on the joint graph"},
+    {"post_grad_passes", "passes after autograd"},
+    {"fake_tensor_prop", "working out shapes"},
+    {"fw_compiler", "Inductor, forward"},
+    {"bw_compiler", "Inductor, backward"},
+    {"backward_compile", "backward compile"},
+    {"compile_fx", "Inductor"},
+    {"inductor_compile", "Inductor"},
+    {"fx_codegen_and_compile", "Inductor"},
+    {"GraphLowering.run", "lowering"},
+    {"Scheduler.__init__", "scheduling"},
+    {"fused_nodes", "fusing"},
+    {"Scheduler.codegen", "writing kernels"},
+    {"Codegen.generate", "writing the wrapper"},
+    {"GraphLowering.codegen", "writing code"},
+    {"code_gen", "writing and building code"},
+    {"compile_to_", "writing and building code"},
+    {"PyCodeCache.load", "loading code"},
+    {"async_compile.wait", "waiting for kernels"},
+    {"async_compile.precompile", "building a kernel"},
+    {"precompile_header", "precompiling the header"},
+    {"compile_file", "C++ compiler"},
+    {"torch_key", "hashing PyTorch"},
+    {"triton_key", "hashing Triton"},
+    {"inductor_load", "loading from the cache"},
+    {"TritonBundler.read", "unpacking kernels"},
+    {"TritonBundler.collect", "packing kernels"},
+    {"CUDAGraphNode.record", "recording a CUDA graph"},
+    {"coordinate_descent", "tuning a kernel"},
+    {"benchmark", "timing kernels"},
+});
+
+std::string_view plain_span_name(std::string_view name) {
+  const auto found = std::ranges::find_if(span_meanings, [&](const auto& meaning) { return name.contains(meaning.first); });
+  return found == span_meanings.end() ? name : found->second;
+}
+
 Seconds middle_of(const Interval& interval) { return interval.start + interval.length() / 2; }
 
 }  // namespace
 
 std::string bar_label(const Timeline::Bar& bar) {
   const std::string_view outcome = bar.phase ? "" : outcome_name(*bar.compile);
+  if (bar.phase && !bar.call) return Span(plain_span_name(bar.name)).text;
   return Span(outcome.empty() ? bar.name : fmt::format("{} · {}", bar.name, outcome)).text;
 }
 
@@ -30,10 +80,11 @@ void TimelineState::show(AnalysisPtr analysis) {
   lanes_.clear();
   if (is_fitted) fit();
 
-  // The same bar, or else the slowest compile.
+  // The same bar, or else the compile that is running, or else the slowest.
   std::pair<const Timeline::Track*, const Timeline::Bar*> best{};
   const auto rank = [&](const Timeline::Bar& bar) {
-    return std::tuple(bar.start == before.start && bar.name == before.name, !bar.phase, bar.length());
+    const bool is_running = !bar.phase && !bar.compile->has_ended;
+    return std::tuple(bar.start == before.start && bar.name == before.name, is_running, !bar.phase, bar.length());
   };
   for (const Timeline::Track& track : analysis_->timeline.tracks) {
     for (const Timeline::Bar& bar : track.rows | std::views::join) {
@@ -66,7 +117,11 @@ void TimelineState::select(const Timeline::Track& track, const Timeline::Bar& ba
       detail_.paragraph({{name_of(entry->kind), Tone::dim}, {entry->name, Tone::accent, link()}});
     detail_.verbatim(join_words(bar.call->argv), Tone::dim);
   }
-  if (bar.compile) detail_.append(compile_page(cache, *bar.compile, analysis_->timeline.phases.at(bar.compile)));
+  if (!bar.compile) return;
+  const auto has_it = [&](const ListedCompile& listed) { return listed.traced == bar.compile || listed.backward == bar.compile; };
+  if (const auto listed = std::ranges::find_if(analysis_->compiles(), has_it); listed != analysis_->compiles().end())
+    detail_.paragraph({{"› its graphs, guards and code", Tone::accent, {Link::To::inside_compile, listed->id}}});
+  detail_.append(compile_page(cache, *bar.compile, analysis_->timeline.phases.at(bar.compile)));
 }
 
 bool TimelineState::select_compile_of(const Entry& entry) {

@@ -52,7 +52,7 @@ std::optional<Notice> why_no_entries(Session& session) {
 
 std::optional<Notice> why_no_source(Session& session) {
   if (auto notice = why_no_whole_cache(session)) return notice;
-  if (session.cache()->entries.empty()) return empty_cache;
+  if (session.cache()->entries.empty() && session.source.files().empty()) return empty_cache;
   if (session.source.is_ready()) return std::nullopt;
   return Notice{"Mapping the model…", "Each graph is read for the lines that made it."};
 }
@@ -67,6 +67,12 @@ std::optional<Notice> why_no_timeline(Session& session) {
       "No run was recorded",
       fmt::format("A cache does not say when things happened. Run \"{}\", or press o to open a TORCH_TRACE log.",
                   how_to_record)};
+}
+
+std::optional<Notice> why_no_compiles(Session& session) {
+  if (auto notice = why_no_timeline(session)) return notice;
+  if (!session.analysis()->compiles().empty()) return std::nullopt;
+  return Notice{"This run has no trace", "Only its compiler calls are known, which the timeline (5) shows."};
 }
 
 std::optional<Notice> why_no_tables(Session& session) {
@@ -93,6 +99,8 @@ Pages problems_pages(Session& session) {
 
 Pages timeline_pages(Session& session) { return {&session.timeline.detail()}; }
 
+Pages compiles_pages(Session& session) { return {&session.compiles.page()}; }
+
 Pages toolchain_pages(Session& session) { return {if_there(session.doctor.toolchain)}; }
 
 constexpr auto view_table = std::to_array<ViewTraits>({
@@ -103,6 +111,7 @@ constexpr auto view_table = std::to_array<ViewTraits>({
     {View::timeline, "timeline", '5', why_no_timeline, timeline_pages},
     {View::autotune, "autotune", '6', why_no_tables, selection_pages},
     {View::toolchain, "toolchain", '7', never_empty, toolchain_pages},
+    {View::compiles, "compiles", '8', why_no_compiles, compiles_pages},
 });
 
 constexpr bool is_in_place(const ViewTraits& row) { return &row == &view_table.at(std::to_underlying(row.view)); }

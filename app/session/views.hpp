@@ -11,7 +11,7 @@ namespace kcache::app {
 class Page;
 class Session;
 
-enum class View : uint8_t { overview, entries, source, problems, timeline, autotune, toolchain };
+enum class View : uint8_t { overview, entries, source, problems, timeline, autotune, toolchain, compiles };
 
 // What a view says while it has nothing to show: why, and what would fill it.
 struct Notice {

@@ -62,6 +62,7 @@ class EntriesView : public View {
                                    settings.is_reversed ? ", reversed" : "");
     for (const Kind kind : settings.filter.kinds) text += fmt::format(" · {}", name_of(kind));
     for (const State state : settings.filter.states) text += fmt::format(" · {}", name_of(state));
+    if (settings.is_of_run) text += " · this run";
     if (!settings.filter.text.empty()) text += " · /" + settings.filter.text;
     return session.is_marking() ? fmt::format("{} · {} selected", text, session.selection().size()) : text;
   }
@@ -73,6 +74,13 @@ class EntriesView : public View {
     if (std::exchange(session.cursor_has_jumped, false) || std::cmp_not_equal(list_.cursor(), session.cursor))
       list_.move_to(static_cast<int>(session.cursor));
     const bool shows_age = area.width >= 100;
+    Area headings = area.take_top(1);
+    headings.take_right(1);
+    for (size_t i = column_widths.size() - (shows_age ? 0 : 1); i-- > 0;) {
+      if (i != 1) canvas.put_right(headings.take_right(column_widths.at(i)), {EntryList::column_titles.at(i), app::Tone::strong});
+    }
+    canvas.put_fitted(headings, {"   Name", app::Tone::strong});
+
     const auto draw_row = [&](Area row, int index) {
       const Area whole = row;
       const auto cells = session.list.cells(rows[index]);

@@ -68,7 +68,6 @@ std::unique_ptr<View> make_problems(app::Session& session) {
 
 std::unique_ptr<View> make_toolchain(app::Session& session) {
   return std::make_unique<PagesView>(session, [](app::Session& it) -> std::vector<TitledPage> {
-    if (!it.doctor.has_probed()) it.doctor.run_probes({.cache = it.folder_to_write(), .python = it.python});
     return {{"Will compiles work on this machine?",
              app::why_no_probes(it).transform(page_of).value_or(it.doctor.toolchain.value_or(app::Page()))}};
   });

@@ -134,7 +134,7 @@ bool PagePane::take(const Key& key) {
 }
 
 void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight, bool has_focus,
-                    const Pick& pick, const Margin& margin) {
+                    const Pick& pick, const app::Margin& margin) {
   pick_ = pick;
   if (std::exchange(shown_revision_, highlight.revision) != highlight.revision) {
     if (highlight.lines.empty())
@@ -151,7 +151,10 @@ void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app:
         canvas.put(row, fmt::format("{:>{}}", line, digits), style_of(is_lit ? app::Tone::warn : app::Tone::dim));
     if (has_focus && index == list_.cursor()) canvas.mark(number, true);
     row.take_left(1);
-    if (margin) canvas.put_fitted(row.take_left(4), margin(line));
+    const app::Annotation annotation = margin.of(line);
+    Area marks = row.take_left(margin.columns > 0 ? margin.columns + 1 : 0);
+    for (const app::Span& mark : annotation.marks)
+      canvas.put(marks, mark.text, style_of(annotation.heat > 0.25F && &mark == &annotation.marks.back() ? app::Tone::bad : mark.tone));
     size_t to_skip = left_;
     for (const app::Token& token : code.tokens(line)) {
       const size_t skipped = std::min(to_skip, token.text.size());
@@ -160,6 +163,8 @@ void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app:
       style.is_bold = is_lit;
       if (row.width > 0) canvas.put(row, token.text.substr(skipped), style);
     }
+    row.take_left(2);
+    if (row.width > 8) canvas.put_fitted(row, annotation.remark);
   };
   list_.draw(canvas, area, code.line_count(), draw_line, [this](int index, bool) {
     if (pick_) pick_(index + 1);

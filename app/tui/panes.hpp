@@ -62,11 +62,10 @@ class PagePane {
 
 class CodePane {
  public:
-  using Margin = std::function<app::Span(int line)>;
   using Pick = std::function<void(int line)>;
 
   void draw(Canvas& canvas, Area area, const app::Code& code, const app::Highlight& highlight, bool has_focus,
-            const Pick& pick = {}, const Margin& margin = {});
+            const Pick& pick = {}, const app::Margin& margin = {});
   // Picks the line that the cursor moves to.
   bool take(const Key& key);
   [[nodiscard]] int line() const { return list_.cursor() + 1; }

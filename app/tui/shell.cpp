@@ -24,6 +24,7 @@ std::unique_ptr<View> make_view(app::View view, app::Session& session) {
     case app::View::timeline: return make_timeline(session);
     case app::View::autotune: return make_autotune(session);
     case app::View::toolchain: return make_toolchain(session);
+    case app::View::compiles: return make_compiles(session);
   }
   throw std::logic_error("a view has no pane");
 }
@@ -56,10 +57,9 @@ void Shell::draw_tabs(Canvas& canvas, Area row) {
   for (const app::ViewTraits& tab : app::views()) {
     const bool is_current = tab.view == session_.view;
     Area taken = canvas.put(row, fmt::format(" {}", tab.key), {.is_dim = !is_current, .is_inverted = is_current});
-    taken.width += canvas
-                       .put(row, fmt::format(" {}{}", tab.name, canvas.whole().width > 90 ? " " : ""),
-                            {.is_bold = is_current, .is_inverted = is_current})
-                       .width;
+    const int width = canvas.whole().width;
+    const std::string label = fmt::format("{}{}{}", width > 90 ? " " : "", tab.name, width > 100 ? " " : "");
+    taken.width += canvas.put(row, label, {.is_bold = is_current, .is_inverted = is_current}).width;
     canvas.mouse.on_click(taken, [this, &tab] { session_.go_to(tab.view); });
   }
   row.take_left(2);

@@ -70,15 +70,17 @@ class SourceView : public View {
       canvas.put_fitted(area.take_top(1),
                         {"No line of the model is known for " + inspection->detail.entry->name, app::Tone::warn});
     if (!file->notice.text.empty()) canvas.put_fitted(area.take_top(1), file->notice);
-    canvas.put_fitted(area.take_bottom(1), session.source.legend());
+    app::Page legend;
+    legend.paragraph({session.source.legend()});
+    for (const app::TextLine& line : app::page_text(legend, std::max(area.width, 1)) | std::views::take(2) | std::views::reverse)
+      canvas.put_fitted(area.take_bottom(1), line.spans.back());
     const auto pick = [this](int line) {
       focus = 0;
       const app::Link link = session.source.link_of(line);
       const Entry* made = link.target.empty() ? nullptr : session.source.pick_model_line(link.target, link.line);
       if (made) session.select_beside_model_line(*made);
     };
-    panes_.at(0).draw(canvas, area, file->code, session.source.model_highlight(), focus == 0, pick,
-                      [&](int line) { return session.source.mark_of(line); });
+    panes_.at(0).draw(canvas, area, file->code, session.source.model_highlight(), focus == 0, pick, session.source.margin());
   }
 
   std::deque<CodePane> panes_{2};
@@ -95,8 +97,8 @@ class ComparisonView : public View {
     summary_.draw(canvas, area.take_top(std::min(wanted, area.height / 2)), comparison.summary, "Compared", focus == 0);
     for (const auto [index, side] : std::views::enumerate(comparison.sides)) {
       Area part = index == 0 ? canvas.take_column(area, area.width / 2) : area;
-      canvas.title(part, side.inspection.detail.entry->name, focus == index + 1);
-      sides_.at(index).draw(canvas, part, side.inspection.code, side.differences, focus == index + 1);
+      canvas.title(part, side.title, focus == index + 1);
+      sides_.at(index).draw(canvas, part, side.code, side.differences, focus == index + 1);
     }
   }
 

@@ -6,15 +6,25 @@
 namespace kcache::tui {
 namespace {
 
-Style style_of_bar(const Timeline::Bar& bar) {
+ftxui::Color colour_of_phase(Phase phase) {
   using ftxui::Color;
-  constexpr std::array colours{Color::Blue,      Color::Magenta,     Color::Cyan,     Color::BlueLight,
-                               Color::Green,     Color::YellowLight, Color::RedLight, Color::GrayLight,
-                               Color::GrayLight, Color::GrayLight};
+  constexpr std::array colours{Color::Blue,   Color::Magenta,     Color::Cyan,      Color::MagentaLight, Color::Green,
+                               Color::Yellow, Color::YellowLight, Color::GrayLight, Color::GrayLight,    Color::GrayLight};
   static_assert(colours.size() == phase_names.size());
-  const Color colour = bar.phase ? Color(colours.at(std::to_underlying(*bar.phase)))
-                                 : style_of(app::outcome_cell(outcome_name(*bar.compile)).tone).colour;
-  return {.colour = colour, .is_inverted = true};
+  return colours.at(std::to_underlying(phase));
+}
+
+Style style_of_bar(const Timeline::Bar& bar) {
+  const Style outcome = bar.phase ? Style() : style_of(app::outcome_cell(outcome_name(*bar.compile)).tone);
+  return {.colour = bar.phase ? colour_of_phase(*bar.phase) : outcome.colour, .is_inverted = true};
+}
+
+void draw_legend(Canvas& canvas, Area row) {
+  constexpr std::array names{"Dynamo", "autograd", "codegen", "passes", "cache", "kernels", "tuning", "start-up"};
+  for (const auto [index, name] : std::views::enumerate(names)) {
+    canvas.put(row, " ■", {colour_of_phase(static_cast<Phase>(index))});
+    canvas.put(row, name, style_of(app::Tone::dim));
+  }
 }
 
 class TimelineView : public View {
@@ -24,9 +34,10 @@ class TimelineView : public View {
   void draw(Canvas& canvas, Area area) override {
     const app::TimelineState& timeline = session.timeline;
     const auto lane_count = static_cast<int>(timeline.lanes().size());
-    Area chart = area.take_top(std::min(lane_count + 2, area.height * 3 / 5));
+    Area chart = area.take_top(std::min(lane_count + 3, area.height * 3 / 5));
     canvas.title(chart, session.analysis()->run->title(), focus == 0);
     draw_ruler(canvas, chart.take_top(1));
+    draw_legend(canvas, chart.take_bottom(1));
     if (std::exchange(shown_selection_, timeline.selected()) != timeline.selected())
       lanes_.move_to(static_cast<int>(timeline.selected_lane()));
     lanes_.draw(canvas, chart, lane_count,

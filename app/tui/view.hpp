@@ -37,6 +37,7 @@ class View {
 [[nodiscard]] std::unique_ptr<View> make_source(app::Session& session);
 [[nodiscard]] std::unique_ptr<View> make_timeline(app::Session& session);
 [[nodiscard]] std::unique_ptr<View> make_autotune(app::Session& session);
+[[nodiscard]] std::unique_ptr<View> make_compiles(app::Session& session);
 [[nodiscard]] std::unique_ptr<View> make_comparison(app::Session& session);
 
 }  // namespace kcache::tui

@@ -35,6 +35,8 @@ MAX_WARNINGS_OF_ONE_LINE = 25
 MAX_EXCEPTIONS = 10
 MAX_CALLERS = 4
 
+wrapped: list[tuple[object, str, object, object]] = []  # Owner, name, original and replacement.
+
 
 def quietly() -> contextlib.suppress:
     """Nothing that goes wrong in the recorder, such as a full disk, may reach the job."""
@@ -151,7 +153,7 @@ class Journal:
     """Writes the records that docs/reference.md describes."""
 
     def __init__(self, path: str, secrets: Secrets) -> None:
-        self.path = path
+        self.path = path  # Empty once the recording has ended.
         self.secrets = secrets
         self.forget()
         os.register_at_fork(after_in_child=self.forget)
@@ -171,6 +173,8 @@ class Journal:
 
     def append(self, **members: object) -> None:
         """One write, so that the records of several processes never mix."""
+        if not self.path:
+            return
         line = json.dumps({"format": 1, "pid": os.getpid(), **members}).encode(errors="replace") + b"\n"
         with contextlib.suppress(OSError):
             os.mkdir(os.path.dirname(self.path))  # The job may have emptied its cache.
@@ -282,8 +286,17 @@ def wrap(owner: object, name: str) -> Callable[[Callable[..., Any]], None]:
         if isinstance(original, FunctionType):
             vars(call)["_torchdynamo_inline"] = original  # In compiled code, Dynamo traces what it would have.
         setattr(owner, name, call)
+        wrapped.append((owner, name, original, call))
 
     return replace
+
+
+def unwrap() -> None:
+    """A function that someone has wrapped again since stays theirs."""
+    while wrapped:
+        owner, name, original, call = wrapped.pop()
+        if getattr(owner, name) is call:
+            setattr(owner, name, original)
 
 
 def watch_compilers(journal: Journal) -> None:
@@ -307,7 +320,7 @@ def watch_compilers(journal: Journal) -> None:
         wrap(subprocess, name)(start_tool)
 
 
-def watch_traces_and_warnings(journal: Journal, trace_folder: str) -> None:
+def watch_traces(journal: Journal, trace_folder: str) -> None:
     def discard_the_rest(handler: Any, _record: logging.LogRecord) -> None:  # noqa: ANN401
         """In place of a traceback on the job's terminal, for each record that the disk has no room for."""
         with quietly(), open(os.devnull, "w") as nowhere:
@@ -315,7 +328,10 @@ def watch_traces_and_warnings(journal: Journal, trace_folder: str) -> None:
                 journal.append(type="cut", path=os.readlink(f"/proc/self/fd/{handler.stream.fileno()}"))
                 os.dup2(nowhere.fileno(), handler.stream.fileno(), inheritable=False)
 
+    @wrap(logging.Logger, "callHandlers")
     def write_trace(emit: Callable[..., None], logger: logging.Logger, record: logging.LogRecord) -> None:
+        if logger.name != "torch.__trace":
+            return emit(logger, record)
         ours = [handler for handler in logger.handlers if getattr(handler, "root_dir", None) == trace_folder]
         for handler in ours:
             vars(handler)["handleError"] = functools.partial(discard_the_rest, handler)
@@ -334,10 +350,10 @@ def watch_traces_and_warnings(journal: Journal, trace_folder: str) -> None:
             if "dynamo_start" in metadata:
                 journal.entrance(metadata)
 
+
+def watch_warnings(journal: Journal) -> None:
     @wrap(logging.Logger, "callHandlers")
     def log(emit: Callable[..., None], logger: logging.Logger, record: logging.LogRecord) -> None:
-        if logger.name == "torch.__trace":
-            return write_trace(emit, logger, record)
         with quietly():
             if record.levelno >= logging.WARNING and logger.name.partition(".")[0] == "torch":
                 place = (record.pathname, record.lineno)
@@ -436,6 +452,7 @@ def start(folder: str) -> None:
 
     journal = Journal(settings["journal"], Secrets(settings["patterns"]))
     watch_compilers(journal)
-    watch_traces_and_warnings(journal, settings["trace_folder"])
+    watch_traces(journal, settings["trace_folder"])
+    watch_warnings(journal)
     watch_exceptions(journal)
     follow_children(folder)

@@ -8,32 +8,38 @@
 namespace kcache {
 namespace {
 
-using DiagnosisPass = Leads (*)(const Survey&);
+struct DiagnosisPass {
+  Leads (*find)(const Survey&);
+  Topic topic = Topic::other;
+};
 
 constexpr auto run_passes = std::to_array<DiagnosisPass>({
-    find_ending,
-    find_gaps,
-    find_failures,
-    find_logged_causes,
-    find_cache_faults,
-    find_rank_differences,
-    find_recompiles,
-    find_graph_breaks,
-    find_lost_cuda_graphs,
-    find_misses,
-    find_rebuilt_kernels,
-    find_repetition,
-    find_slow_phases,
+    {find_ending},
+    {find_gaps},
+    {find_failures},
+    {find_logged_causes},
+    {find_cache_faults},
+    {find_rank_differences},
+    {find_recompiles, Topic::recompile},
+    {find_graph_breaks, Topic::graph_break},
+    {find_lost_cuda_graphs},
+    {find_misses, Topic::miss},
+    {find_rebuilt_kernels},
+    {find_repetition},
+    {find_slow_phases},
 });
-constexpr auto cache_passes = std::to_array<DiagnosisPass>({find_logged_causes, find_cache_faults, find_variants});
-constexpr auto time_passes = std::to_array<DiagnosisPass>({find_gaps, find_slow_phases});
+constexpr auto cache_passes = std::to_array<DiagnosisPass>({{find_logged_causes}, {find_cache_faults}, {find_variants}});
+constexpr auto time_passes = std::to_array<DiagnosisPass>({{find_gaps}, {find_slow_phases}});
 
 std::vector<Finding> diagnose_with(const Evidence& evidence, std::span<const DiagnosisPass> passes) {
   const Survey survey(evidence);
   Leads leads;
   for (const DiagnosisPass pass : passes) {
     evidence.monitor.throw_if_stopped();
-    leads.append_range(pass(survey) | std::views::as_rvalue);
+    for (Lead& lead : pass.find(survey)) {
+      lead.finding.topic = pass.topic;
+      leads.push_back(std::move(lead));
+    }
   }
   leads = merge_leads(std::move(leads), survey);
   rank_leads(leads);

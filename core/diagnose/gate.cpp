@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "diagnose/complete.hpp"
+#include "findings/wording.hpp"
 #include "runs/compile_name.hpp"
 #include "runs/compile_time.hpp"
+#include "sys/unicode.hpp"
 
 namespace kcache {
 namespace {
@@ -103,11 +105,76 @@ GateCheck check_compile_time(const Run& run, Seconds budget) {
   return check;
 }
 
-GateCheck check_recompiles(const Run& run, size_t recompiles, size_t limit) {
-  GateCheck check{"recompiles", fmt::format("{}, of at most {}", recompiles, limit)};
-  if (recompiles > limit)
-    blame(check, run, {.cause = "too-many-recompiles", .arguments = {{"limit", limit}}}, is_recompile);
+bool is_counted_break(const Finding& finding) {
+  return finding.topic == Topic::graph_break && finding.severity != Severity::note;
+}
+
+std::string baseline_subject(const Finding& finding) { return std::string(trim(printable_line(subject_of(finding)))); }
+
+Baseline baseline_of(std::span<const Finding> diagnosis) {
+  Baseline baseline;
+  for (const Finding& finding : diagnosis) {
+    if (is_counted_break(finding)) ++baseline[baseline_subject(finding)];
+    if (finding.topic == Topic::recompile) baseline[baseline_subject(finding)] += finding.count;
+  }
+  return baseline;
+}
+
+// Takes out of the diagnosis what the baseline accepts. Gives the number of recompiles that it does not.
+size_t remove_accepted(std::vector<Finding>& diagnosis, Baseline left) {
+  size_t new_recompiles = 0;
+  std::erase_if(diagnosis, [&](const Finding& finding) {
+    const bool is_recompile = finding.topic == Topic::recompile;
+    if (!is_recompile && !is_counted_break(finding)) return false;
+    const size_t count = is_recompile ? finding.count : 1;
+    size_t& allowed = left[baseline_subject(finding)];
+    const size_t accepted = std::min(count, allowed);
+    allowed -= accepted;
+    if (is_recompile) new_recompiles += count - accepted;
+    return accepted == count;
+  });
+  return new_recompiles;
+}
+
+std::string count_against(size_t count, size_t limit, const GateRules& rules) {
+  return fmt::format("{}{}, of at most {}", count, rules.baseline ? " new" : "", limit);
+}
+
+GateCheck check_recompiles(const Run& run, size_t recompiles, const GateRules& rules) {
+  const size_t limit = rules.max_recompiles.value_or(0);
+  GateCheck check{"recompiles", count_against(recompiles, limit, rules)};
+  if (recompiles <= limit) return check;
+  const Finding finding{.cause = "too-many-recompiles", .arguments = {{"limit", limit}}};
+  if (!rules.baseline) {
+    blame(check, run, finding, is_recompile);
+    return check;
+  }
+  check.findings = {finding};
+  check.findings.front().form = "new";
+  check.findings.front().count = recompiles;
   return check;
+}
+
+GateCheck check_graph_breaks(std::span<const Finding> diagnosis, const GateRules& rules) {
+  const size_t limit = rules.max_graph_breaks.value_or(0);
+  const auto count = static_cast<size_t>(std::ranges::count_if(diagnosis, is_counted_break));
+  GateCheck check{"graph-breaks", count_against(count, limit, rules)};
+  if (count > limit)
+    check.findings.push_back({.cause = "too-many-graph-breaks", .arguments = {{"limit", limit}}, .count = count});
+  return check;
+}
+
+// An expected recompile counts against a limit too, so it is a cause there although it is only a note.
+bool explains_failure(const Finding& finding, const Verdict& verdict) {
+  const auto has_failed = [&](std::string_view name) {
+    const auto check = std::ranges::find(verdict.checks, name, &GateCheck::name);
+    return check != verdict.checks.end() && !check->findings.empty();
+  };
+  if (finding.severity == Severity::error) return false;  // The check "observed" has it.
+  if (finding.topic == Topic::recompile && has_failed("recompiles")) return true;
+  if (finding.topic == Topic::miss && has_failed("warm")) return true;
+  if (is_counted_break(finding) && has_failed("graph-breaks")) return true;
+  return finding.severity == Severity::warning && (has_failed("observed") || has_failed("warm") || has_failed("compile-time"));
 }
 
 // What names this run in a command.
@@ -130,18 +197,22 @@ Verdict check_run(const Evidence& evidence, const GateRules& rules) {
   std::vector<Finding> diagnosis = diagnose(evidence);
 
   Verdict verdict{{check_observed(evidence, rules, diagnosis)}};
+  verdict.baseline = baseline_of(diagnosis);
+  const size_t recompiles = rules.baseline ? remove_accepted(diagnosis, *rules.baseline) : counts.recompiles;
+  const bool has_budget = rules.max_compile_time || rules.max_recompiles || rules.max_graph_breaks || rules.baseline;
   const bool did_something = counts.compiles > 0 || counts.kernel_builds > 0U;
-  const bool expects_warm = rules.expects_warm || (!rules.max_compile_time && !rules.max_recompiles);
+  const bool expects_warm = rules.expects_warm || !has_budget;
   if (did_something && expects_warm) verdict.checks.push_back(check_warmth(run, counts));
   if (rules.max_compile_time) verdict.checks.push_back(check_compile_time(run, *rules.max_compile_time));
-  if (rules.max_recompiles) verdict.checks.push_back(check_recompiles(run, counts.recompiles, *rules.max_recompiles));
+  if (rules.max_recompiles || rules.baseline) verdict.checks.push_back(check_recompiles(run, recompiles, rules));
+  if (rules.max_graph_breaks || rules.baseline) verdict.checks.push_back(check_graph_breaks(diagnosis, rules));
 
   for (GateCheck& check : verdict.checks) {
     for (Finding& finding : check.findings) finding.arguments.merge(naming_of(run));
     complete_findings(check.findings, evidence.cache_to_name());
   }
   if (verdict.has_passed()) return verdict;
-  std::erase_if(diagnosis, [](const Finding& finding) { return finding.severity != Severity::warning; });
+  std::erase_if(diagnosis, [&](const Finding& finding) { return !explains_failure(finding, verdict); });
   verdict.causes = std::move(diagnosis);
   return verdict;
 }

@@ -5,10 +5,17 @@
 
 namespace kcache {
 
+// How often each graph break and each cause of recompiles occurs, by `subject_of`.
+using Baseline = std::map<std::string, size_t>;
+[[nodiscard]] std::string baseline_text(const Baseline& baseline);
+[[nodiscard]] Result<Baseline> read_baseline(const fs::path& file);
+
 struct GateRules {
   bool expects_warm = false;  // Implied when nothing else is asked.
   std::optional<Seconds> max_compile_time;
   std::optional<size_t> max_recompiles;
+  std::optional<size_t> max_graph_breaks;  // Lines that break a graph, unless by design or on request.
+  std::optional<Baseline> baseline;        // What it has does not count, and both limits are by default 0.
   bool is_run_named = false;  // Otherwise it must also be the last job that compiled into the cache.
 };
 
@@ -20,7 +27,8 @@ struct GateCheck {
 
 struct Verdict {
   std::vector<GateCheck> checks;
-  std::vector<Finding> causes;  // The diagnosis's warnings, if a check failed.
+  std::vector<Finding> causes;  // What the diagnosis says of the checks that failed.
+  Baseline baseline;            // Of this run.
 
   [[nodiscard]] bool has_passed() const;
 };

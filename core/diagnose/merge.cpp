@@ -56,6 +56,7 @@ void fill_from_shares(Lead& lead, const Survey& survey) {
   if (finding.place.file.empty()) finding.place = place_in(first.stack);
   finding.arguments.emplace("function", functions_of(lead.shares));
   for (const Lead::Share& share : lead.shares) {
+    finding.compiles.emplace_back(share.compile->trace.pid, share.compile->traced.start);
     if (const std::optional<int> rank = share.compile->rank) finding.ranks.push_back(*rank);
   }
 }

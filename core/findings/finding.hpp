@@ -48,6 +48,12 @@ struct Symptom {
   std::string form;
 };
 
+// The question that a finding answers, where that matters beyond its words.
+enum class Topic : uint8_t { recompile, miss, graph_break, other };
+
+// A compile of a run: its process, and when it started.
+using CompileMoment = std::pair<int, Seconds>;
+
 struct Finding {
   std::string cause;  // An id in the catalogue.
   std::string form;   // Which of the cause's wordings fits; empty for its plain one.
@@ -67,6 +73,9 @@ struct Finding {
   Frame place;                  // The user's line to look at or change; a library's only when there is none.
   Stack stack;
   std::vector<Fix> fixes;  // Best first.
+
+  Topic topic = Topic::other;
+  std::vector<CompileMoment> compiles;  // That it explains.
 };
 
 // Gives a finding its true cause. A form tells what was seen, such as the compiler's error, so its message stays.

@@ -18,17 +18,6 @@ std::vector<std::string_view> identifiers(std::string_view text) {
   return words;
 }
 
-std::optional<Frame> parse_comment(std::string_view comment) {
-  const std::string_view head = comment.substr(0, comment.find(", code: "));
-  const size_t in = head.rfind(" in ");
-  const size_t colon = head.rfind(':', in);
-  if (in == std::string_view::npos || colon == std::string_view::npos) return std::nullopt;
-  return parse_number<int>(head.substr(colon + 1, in - colon - 1)).transform([&](int line) {
-    return Frame{std::string(head.substr(0, colon)), line, std::string(head.substr(in + 4)),
-                 std::string(trim(text_after(comment, ", code: ")))};
-  });
-}
-
 // These compute nothing, so they neither belong to a kernel nor end one. `getitem` has no name of this form.
 bool is_view(std::string_view operation) {
   return is_one_of(operation, {"", "view", "reshape", "_unsafe_view", "permute", "expand", "squeeze", "unsqueeze",
@@ -51,6 +40,18 @@ std::set<std::string> called_operations(std::string_view wrapper) {
 
 }  // namespace
 
+std::optional<Frame> parse_file_comment(std::string_view line) {
+  const std::string_view comment = text_after(line, "# File: ");
+  const std::string_view head = comment.substr(0, comment.find(", code: "));
+  const size_t in = head.rfind(" in ");
+  const size_t colon = head.rfind(':', in);
+  if (in == std::string_view::npos || colon == std::string_view::npos) return std::nullopt;
+  return parse_number<int>(head.substr(colon + 1, in - colon - 1)).transform([&](int number) {
+    return Frame{std::string(head.substr(0, colon)), number, std::string(head.substr(in + 4)),
+                 std::string(trim(text_after(comment, ", code: ")))};
+  });
+}
+
 PostGradGraph::PostGradGraph(std::string_view text, std::string_view wrapper) {
   constexpr std::string_view file_comment = "# File: ";
   std::unordered_map<std::string_view, size_t> known_comments;
@@ -60,7 +61,7 @@ PostGradGraph::PostGradGraph(std::string_view text, std::string_view wrapper) {
     if (line.starts_with(file_comment)) {
       if (const auto known = known_comments.find(line); known != known_comments.end()) {
         current = known->second;
-      } else if (auto frame = parse_comment(line.substr(file_comment.size()))) {
+      } else if (auto frame = parse_file_comment(line)) {
         current = known_comments[line] = lines_.size();
         lines_.push_back(*std::move(frame));
       }

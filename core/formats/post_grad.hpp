@@ -62,6 +62,9 @@ class PostGradGraph {
   std::unordered_map<std::string, size_t> by_name_;
 };
 
+// The line of the model that such a comment names. All of PyTorch's graphs have them.
+[[nodiscard]] std::optional<Frame> parse_file_comment(std::string_view line);
+
 // As the graph's text states them for a value or an input: numbers or symbols.
 [[nodiscard]] std::vector<std::string_view> sizes_in_graph(std::string_view text, std::string_view name);
 

@@ -64,7 +64,7 @@ std::string operator_called(std::string_view statement) {
 }  // namespace
 
 bool OperatorCall::is_library_kernel() const {
-  static const RE2 library("mm|conv|attention|linear|rnn");
+  static const RE2 library(R"((?:^|_)(?:add|b|baddb|addb|ge)?mm(?:_|$)|convolution|conv\dd|attention|linear|rnn)");
   return RE2::PartialMatch(text_after(name, "::"), library);
 }
 

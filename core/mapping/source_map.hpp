@@ -31,6 +31,7 @@ class ModelIndex {
     Frame frame;
     std::vector<EntryIndex> entries;  // Those whose `lines` have it.
     std::vector<EntryIndex> callees;  // Kernels that were launched from further down the stack.
+    std::set<std::string> fallbacks;  // Its operators that Inductor made no code for.
   };
   using FileLines = std::map<int, Line>;
 

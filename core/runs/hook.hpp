@@ -11,6 +11,7 @@ class Hook {
   // With settings for it, assets/python/guest runs too. Throws when there is nowhere to write.
   Hook(const fs::path& journal, const fs::path& trace_folder, const Json& guest_settings);
 
+  [[nodiscard]] const fs::path& folder() const { return folder_.path(); }
   [[nodiscard]] Values environment() const;
 
   // The same command, but a PYTHONPATH that it sets through `env` or in a shell's text still has this folder.

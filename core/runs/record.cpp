@@ -32,8 +32,7 @@ std::string first_records(const RecordRequest& request, Moment started) {
 }
 
 // Within the user's TORCH_TRACE, which other jobs may share, this run's logs have a folder of their own until it ends.
-std::optional<fs::path> make_users_trace_folder(const std::string& id) {
-  const auto chosen = environment_variable("TORCH_TRACE");
+std::optional<fs::path> make_users_trace_folder(const std::optional<std::string>& chosen, const std::string& id) {
   if (!chosen) return std::nullopt;
   const Result<FolderStore> folder = make_folder(fs::path(*chosen) / ("kcache-" + id));
   return folder ? std::optional(folder->path()) : std::nullopt;
@@ -51,11 +50,11 @@ void move_files_up(const fs::path& folder) {
 class Recorder {
  public:
   // Throws when there is nowhere to write.
-  explicit Recorder(const RecordRequest& request)
+  Recorder(const RecordRequest& request, const std::optional<std::string>& users_trace)
       : request_(request),
         first_records_(first_records(request, started_)),
         files_(begin(OpenRecording::begin(request.root, id_, first_records_), first_records_)),
-        users_trace_folder_(request.guest_settings.is_null() ? make_users_trace_folder(id_) : std::nullopt),
+        users_trace_folder_(make_users_trace_folder(users_trace, id_)),
         trace_folder_(users_trace_folder_.value_or(files_.trace_folder())) {}
 
   Recorder(const Recorder&) = delete;
@@ -148,11 +147,17 @@ class Recorder {
 }  // namespace
 
 Recorded record_launched(const RecordRequest& request, const Launcher& launch, KeyPartPool* pool) {
-  Recorder recorder(request);
+  Recorder recorder(request, request.guest_settings.is_null() ? environment_variable("TORCH_TRACE") : std::nullopt);
   const Hook hook = recorder.make_hook();
   Values environment = hook.environment();
   environment.merge(cache_variable(request));
   return recorder.finish(launch(hook.keep_in(request.command), environment), pool);
+}
+
+Recorded record_attached(const RecordRequest& request, const std::function<int(const fs::path& hook)>& attend) {
+  Recorder recorder(request, std::nullopt);
+  const Hook hook = recorder.make_hook();
+  return recorder.finish({.exit_status = attend(hook.folder())}, nullptr);
 }
 
 Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool) {

@@ -28,7 +28,11 @@ struct Recorded {
 // is given. Throws only when it cannot be started.
 [[nodiscard]] Recorded record(const RecordRequest& request, const Foreground& foreground, KeyPartPool* pool = nullptr);
 
-// The same for a program that `launch` runs. Throws when it cannot be recorded.
+// Records a stretch of a Python process that is running already, and that starts the recorder in itself. `attend` gets
+// the folder of the recorder's Python half, and gives the exit status once the stretch is over.
+[[nodiscard]] Recorded record_attached(const RecordRequest& request, const std::function<int(const fs::path& hook)>& attend);
+
+// Records a program that `launch` runs. Throws when it cannot be recorded.
 using Launcher = std::function<JobEnding(const Strings& argv, const Values& environment)>;
 [[nodiscard]] Recorded record_launched(const RecordRequest& request, const Launcher& launch, KeyPartPool* pool);
 

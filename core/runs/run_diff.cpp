@@ -180,15 +180,18 @@ std::string id_of_run_before(const std::vector<RecordedJob>& jobs, const Run& ru
 
 }  // namespace
 
+RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std::string& word, KeyPartPool* pool) {
+  std::error_code ignored;
+  const std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  const bool is_path = !find_job(jobs, word) && word != "last" && fs::exists(word, ignored);
+  return load_run(cache, is_path ? RunChoice{.trace = word} : RunChoice{choice.trace, word}, pool);
+}
+
 RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strings& named) {
   KeyPartPool pool;
   std::vector<RecordedJob> jobs = recorded_jobs(cache);
   if (named.empty()) std::erase_if(jobs, is_rehearsal);
-  const auto load = [&](const std::string& word) {
-    std::error_code ignored;
-    const bool is_path = !find_job(jobs, word) && word != "last" && fs::exists(word, ignored);
-    return load_run(cache, is_path ? RunChoice{.trace = word} : RunChoice{choice.trace, word}, &pool);
-  };
+  const auto load = [&](const std::string& word) { return load_named_run(cache, choice, word, &pool); };
   if (std::ranges::contains(named, "")) throw Error("the name of a run is empty");
 
   RunDiff diff;

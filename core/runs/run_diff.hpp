@@ -24,7 +24,10 @@ struct RunDiff {
   Strings unknown;  // What one of the runs does not state, and so was not compared: "variables".
 };
 
-// Each of `named` is what --run takes, or the path of a trace. The later run is by default the chosen one, and the
+// `word` is what --run takes, or the path of a trace. Throws when there is no such run.
+[[nodiscard]] RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std::string& word, KeyPartPool* pool);
+
+// Each of `named` is such a word. The later run is by default the chosen one, and the
 // earlier the one before it that has its command. Throws when there are no two such runs.
 [[nodiscard]] RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strings& named);
 
