@@ -1,12 +1,10 @@
-"""Reading a large cache and large traces, beside `du`, `openssl` and `wc`, and at ten times the size."""
+"""Reading a large cache, beside `du` and `openssl`, and at ten times the size."""
 
 import json
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from grow import DEMO
 from measure import KCACHE, PROJECT, Contender, compare
 
 PRUNE = "prune --max-size 100M --min-age 0s --dry-run"
@@ -33,14 +31,6 @@ def run(scratch: Path) -> None:
     names.write_text("\n".join(str(path) for pattern in patterns for path in root.glob(pattern)))
     digests = Contender("`openssl dgst` on the keyed files", ["xargs", "-a", names, "openssl", "dgst", "-sha256"])
     compare(kcache("`verify`", root, "verify"), digests, rounds=5)
-
-    traces = scratch / "traces"
-    traces.mkdir()
-    log = max(DEMO.with_name("trace").iterdir(), key=lambda path: path.stat().st_size)
-    for rank in range(500_000_000 // log.stat().st_size):
-        shutil.copy(log, traces / log.name.replace("trace_", f"trace_rank_{rank}_"))
-    lines = Contender("`wc -l`", ["wc", "-l", *traces.iterdir()])
-    compare(kcache("`time`, 500 MB of traces", DEMO, f"time --trace {traces}"), lines, rounds=7)
 
 
 def every_command(root: Path) -> list[str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from grow import base32
 from measure import KCACHE, PROJECT
+from traces import long_trace
 
 IDLE_SECONDS = 30
 
@@ -49,7 +50,7 @@ def run(scratch: Path) -> None:
     (root / key[1:3] / f"{key}.py").write_bytes(text)
 
     print("\n| A frame | Median | 99th percentile |\n|---|---|---|", flush=True)
-    subprocess.run([PROJECT / "build/bench/frames", root, key], check=True)
+    subprocess.run([PROJECT / "build/bench/frames", root, key, long_trace(scratch, 1000, graph_lines=50_000)], check=True)
 
     environment = os.environ | {"XDG_CONFIG_HOME": str(scratch), "TERM": "xterm"}
     master, terminal = pty.openpty()

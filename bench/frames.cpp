@@ -1,5 +1,5 @@
-// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE [ID]
-// ID is an entry with a long source. Without it, this only draws the first rows and exits.
+// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE [ID TRACE]
+// ID is an entry with a long source, and TRACE has many compiles, the first with a long graph. Without them, this only draws the first rows and exits.
 #include <imgui.h>
 
 #include <cstdio>
@@ -55,6 +55,16 @@ void measure(const char* face_name, app::Session& session, const Face& face, con
   session.follow({app::Link::To::entry, long_source});
   press({"", "3", "tab"});
   row("a source of 50,000 lines", {"pagedown"});
+  press({"1"});
+  row("the overview of 1,000 compiles", {""});
+  press({"5"});
+  row("their timeline", {"l"});
+  press({"8"});
+  row("their list", {"j"});
+  session.compiles.choose(0);
+  press({"", "", "tab", "tab"});
+  session.compiles.show_stage(session.compiles.active_pane, 0);
+  row("a graph of 50,000 lines", {"pagedown"});
 }
 
 void measure_window(const app::Launch& launch, const std::string& long_source) {
@@ -110,9 +120,9 @@ void draw_first_rows(const fs::path& cache) {
 
 int main(int argc, char** argv) try {
   if (argc == 2) draw_first_rows(argv[1]);
-  if (argc != 3) return 2;
-  measure_window({.cache_dir = argv[1]}, argv[2]);
-  measure_terminal({.cache_dir = argv[1]}, argv[2]);
+  if (argc != 4) return 2;
+  measure_window({.cache_dir = argv[1], .trace = argv[3]}, argv[2]);
+  measure_terminal({.cache_dir = argv[1], .trace = argv[3]}, argv[2]);
 } catch (const std::exception& error) {
   std::fputs(error.what(), stderr);
   return 1;

@@ -13,9 +13,11 @@ import probes
 import record
 import remote
 import summary
+import traces
 
 BENCHMARKS = {
     "browse": browse.run,
+    "traces": traces.run,
     "tenfold": browse.run_tenfold,
     "million": browse.run_million,
     "engine": engine.run,

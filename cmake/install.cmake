@@ -33,7 +33,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kcache.1 DESTINATION share/man/man1)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME kcache)
 install(FILES packaging/completion.fish DESTINATION share/fish/vendor_completions.d RENAME kcache.fish)
 install(FILES README.md CHANGELOG.md LICENSE NOTICES.md DESTINATION share/doc/kcache)
-install(DIRECTORY docs DESTINATION share/doc/kcache PATTERN make.sh EXCLUDE)
+install(DIRECTORY docs DESTINATION share/doc/kcache PATTERN make.sh EXCLUDE PATTERN *.py EXCLUDE)
 
 # NOTICES.md names each package that goes into the programs, and conda keeps the text of its licence.
 file(STRINGS NOTICES.md notices REGEX "^\\|.*`")

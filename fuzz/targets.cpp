@@ -4,28 +4,37 @@
 #include <zlib.h>
 
 #include "diagnose/explain.hpp"
+#include "diagnose/gate.hpp"
+#include "diagnose/text_difference.hpp"
 #include "findings/wording.hpp"
 #include "formats/diagnostics.hpp"
 #include "formats/elf.hpp"
 #include "formats/graph.hpp"
 #include "formats/guard.hpp"
+#include "formats/guard_list.hpp"
 #include "formats/journal.hpp"
 #include "formats/kernel_source.hpp"
 #include "formats/log_files.hpp"
 #include "formats/manifest.hpp"
 #include "formats/mega_cache.hpp"
 #include "formats/post_grad.hpp"
+#include "formats/profile.hpp"
 #include "formats/python_text.hpp"
+#include "formats/secrets.hpp"
 #include "formats/serving.hpp"
 #include "formats/stored_commands.hpp"
 #include "formats/trace.hpp"
+#include "formats/trace_documents.hpp"
 #include "formats/traceback.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/triton_ir.hpp"
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
 #include "formats/x86.hpp"
+#include "cache/inspect.hpp"
+#include "mapping/linked_text.hpp"
 #include "sys/environment.hpp"
+#include "sys/passwords.hpp"
 #include "sys/unicode.hpp"
 
 namespace {
@@ -37,6 +46,29 @@ void use(const auto&... /*results*/) {}
 void require(bool holds) {
   if (!holds) std::abort();
 }
+
+// For a reader that takes a path.
+class MemoryFile {
+ public:
+  explicit MemoryFile(const std::string& bytes) {
+    require(std::cmp_equal(write(file_.get(), bytes.data(), bytes.size()), bytes.size()));
+  }
+  [[nodiscard]] fs::path path() const { return fmt::format("/proc/self/fd/{}", file_.get()); }
+
+ private:
+  Fd file_{memfd_create("input", 0)};
+};
+
+// Every file of it has the same content.
+class UniformStore : public Store {
+ public:
+  explicit UniformStore(std::string bytes) : Store(Sort::packed_folder, "/fuzz"), bytes_(std::move(bytes)) {}
+  [[nodiscard]] Result<InputFile> open_file(const std::string& /*path*/) const override { return InputFile::holding(bytes_); }
+  void walk(const Monitor& /*monitor*/, const std::function<void(Listing)>& /*visit*/) const override {}
+
+ private:
+  std::string bytes_;
+};
 
 void fuzz_pickle(const std::string& bytes) {
   use(AutogradFile::read(InputFile::holding(bytes)));
@@ -65,11 +97,11 @@ void fuzz_elf(const std::string& bytes) {
 }
 
 void fuzz_trace(const std::string& text) {
-  const Fd file(memfd_create("trace", 0));
-  require(std::cmp_equal(write(file.get(), text.data(), text.size()), text.size()));
+  const MemoryFile file(text);
+  use(read_documents(file.path(), {{"0/0"}, {"0/1"}, {"1/0"}, {"aot"}}));
   KeyPartPool pool;
   for (const TracedCompile& compile :
-       Trace::read(fmt::format("/proc/self/fd/{}", file.get()), &pool).value_or(Trace()).compiles) {
+       Trace::read(file.path(), &pool).value_or(Trace()).compiles) {
     require(compile.start <= compile.end);
     for (const std::string& guard : compile.failed_guards) use(source_in_user_code(FailedGuard::parse(guard).source));
   }
@@ -93,10 +125,39 @@ void fuzz_log(const std::string& text) {
 
 // What is packed, in UTF-16 or in JSON.
 void fuzz_log_file(const std::string& bytes) {
-  const Fd file(memfd_create("log", 0));
-  require(std::cmp_equal(write(file.get(), bytes.data(), bytes.size()), bytes.size()));
+  const MemoryFile file(bytes);
   const auto take_line = [](std::string_view line) { require(line.size() <= max_line_bytes && !line.contains('\n')); };
-  use(read_logs_at(fmt::format("/proc/self/fd/{}", file.get()), take_line, [](const std::string&) {}));
+  use(read_logs_at(file.path(), take_line, [](const std::string&) {}));
+}
+
+// The long texts of a trace, each as if it were any of them.
+void fuzz_documents(const std::string& text) {
+  const FailedGuard failed = FailedGuard::parse(text.substr(0, text.find('\n')));
+  for (const ListedGuard& guard : list_guards(text)) use(guard.checks_same_as(failed), readable_guard(guard.text));
+  use(GuardDump::read(text), find_repeated_blocks(text), DynamoGraph::read(text), GraphBreak::read(text), without_passwords(text));
+  require(without_environment_values(text).size() == text.size());
+  require(TextDifference(text, text).changes.empty());
+  const LinkedText graph = link_graph("", text);
+  use(graph.lines_from(graph.origins_of(2)));
+  const Snapshot no_cache{std::make_shared<UniformStore>("")};
+  use(link_code(no_cache, nullptr, graph, text), read_baseline(MemoryFile(text).path()));
+}
+
+void fuzz_profile(const std::string& bytes) try {
+  Profile().read(MemoryFile(bytes).path(), {});
+} catch (const Error& error) {
+  use(error);
+}
+
+void fuzz_other_caches(const std::string& bytes) {
+  const UniformStore store(bytes);
+  for (const KindTraits& row : kind_table) {
+    if (!is_self_contained(row.kind)) continue;
+    Draft draft{{.key = "code_state_job", .kind = row.kind}};
+    for (const char* name : {"entry", "a.pkl", "abs.json", "device_kernel.cu", "a.so"})
+      draft.entry.files.push_back({fmt::format("aoti_eager/{}", name)});
+    inspect(store, draft);
+  }
 }
 
 // With the other files of JSON.
@@ -113,7 +174,7 @@ extern "C" __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(con
       std::map<std::string, void (*)(const std::string&)>{
           {"pickle", fuzz_pickle},   {"python", fuzz_python},         {"elf", fuzz_elf},
           {"trace", fuzz_trace},     {"mega-cache", fuzz_mega_cache}, {"log", fuzz_log},
-          {"journal", fuzz_journal}, {"log-file", fuzz_log_file}}
+          {"journal", fuzz_journal}, {"log-file", fuzz_log_file}, {"documents", fuzz_documents}, {"profile", fuzz_profile}, {"other-caches", fuzz_other_caches}}
           .at(environment_variable("KCACHE_FUZZ_TARGET").value_or(""));
   target({reinterpret_cast<const char*>(data), size});
   return 0;

@@ -9,7 +9,7 @@ _kcache() {
     [[ $earlier == -- ]] && return
     [[ ${#command[@]} == 0 && $'\n'$commands$'\n' == *$'\n'$earlier$'\n'* ]] && command=("$earlier")
   done
-  help=$("$program" "${command[@]}" --help | sed '/^Examples/,$d' | tr -s ' \n' ' ')
+  help=$("$program" "${command[@]}" --help | sed '/^Examples/,/^$/d' | tr -s ' \n' ' ')
 
   if [[ $word == -* ]]; then
     choices=$(grep -oE -- '--[a-z-]+' <<<"$help" | awk '!seen[$0]++')

@@ -10,7 +10,7 @@ function __kcache_options
     for word in (commandline -opc)
         contains -- $word $known; and set command $word; and break
     end
-    kcache $command --help | string replace -rf '^  (?:-\w,)? +(--[a-z-]+)(?: [A-Z]\S*)* *(.*)' '$1\t$2'
+    begin; kcache $command --help; kcache --help; end | string replace -rf '^  (?:-\w,)? +(--[a-z-]+)(?: [A-Z]\S*)* *(.*)' '$1\t$2'
 end
 
 for program in kcache kcache-ui

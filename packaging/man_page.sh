@@ -18,8 +18,7 @@ verbatim() {
   echo .SH COMMANDS
   for command in $("$program" --help | sed -n '/^Examples/q; s/^  \([a-z][a-z]*\)  .*/\1/p'); do
     echo ".SS $command"
-    # The common options close each list, from --version on.
-    "$program" "$command" --help | sed '/^ *--version/,/^$/{/^$/!d}' | verbatim
+    "$program" "$command" --help | verbatim
   done
   echo .SH EXIT STATUS
   echo "0 when done; 1 when what was built, probed, checked or verified is at fault; 2 for a wrong call or unreadable input."

@@ -248,8 +248,9 @@ class Parser {
               [&](const std::string& word) { listing.filter.source = Place::parse(word); });
     ls.choice<SortKey>("--sort", sort_key_names, "The order, with the largest, slowest or oldest first", listing.sort);
 
-    command("stats", "Add up the cache by model function and by kind", {"stats", "stats --cache-dir ~/.triton/cache"},
-            stats_command);
+    auto [stats, everywhere] = command("stats", "Add up the cache by model function and by kind",
+                                       {"stats", "stats --all", "stats --cache-dir ~/.triton/cache"}, stats_command);
+    stats.flag("--all", "List every compile cache of this machine", everywhere);
 
     auto [show, shown] = command("show", "Show one entry in full",
                                  {"show caducb4i", "show triton_per_fused_mul_sum_view_1"}, show_command);
@@ -269,6 +270,7 @@ class Parser {
     record.words("COMMAND", "The program and its arguments, after --", program.command)->required();
     record.text("--name", "NAME", "For --run to find it by. Nodes that record under one name make one run",
                 program.name);
+    record.flag("--cold", "Give it an empty scratch cache, to measure a cold start", program.is_cold);
     record.flag("--attach", "For the Python package", program.is_attached)->group("");
 
     command("runs", "List the recorded runs", {"runs", "runs --trace logs"}, runs_command);
@@ -466,8 +468,10 @@ class Parser {
     add_consent(verify, verifying.consent);
 
     auto [evict, evicting] = command("evict", "Remove entries, and what only they use",
-                                     {"evict cpp_fused_relu_sub_0", "evict f6rs6niz --dry-run"}, evict_command);
-    evict.words("ID", "The entries", evicting.selectors)->required();
+                                     {"evict cpp_fused_relu_sub_0", "evict --source model.py --dry-run", "evict --run last"}, evict_command);
+    evict.words("ID", "The entries; or with --run, what that run compiled", evicting.selectors);
+    evict.option("--source", "FILE[:LINE]", "What this part of the model made",
+                 [&](const std::string& word) { evicting.source = Place::parse(word); });
     add_consent(evict, evicting.consent);
 
     auto [prune, pruning] = command(
@@ -477,6 +481,7 @@ class Parser {
     PrunePolicy& policy = pruning.policy;
     prune.option("--max-size", "SIZE", "Keep at most this much, such as 10G",
                  [&](const std::string& word) { policy.max_bytes = must(parse_bytes(word)); });
+    prune.flag("--all", "In every compile cache of this machine, with one --max-size for them all", pruning.wants_all);
     prune.number("--max-files", "Keep at most this many files and folders", policy.max_files, uint64_t{0},
                  uint64_t{1} << 40U);
     prune.duration("--older-than", "Remove what was not used for this long, such as 30d", policy.older_than);

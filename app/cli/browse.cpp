@@ -3,6 +3,7 @@
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
 #include "report/browse_pages.hpp"
+#include "report/plan_pages.hpp"
 #include "sys/parallel.hpp"
 
 namespace kcache::cli {
@@ -25,6 +26,22 @@ void stream_entries(const Snapshot& cache, std::span<const EntryIndex> entries, 
     }
   }
   write("]}\n");
+}
+
+Exit machine_stats(Context& context) {
+  const std::vector<MachineCache> caches = machine_caches(context.location(), context.progress("Scanning"));
+  context.end_progress();
+  uint64_t total = 0;
+  for (const MachineCache& each : caches) total += each.bytes;
+  const auto cache_json = [](const MachineCache& each) -> Json {
+    return {{"path", each.place.path.native()},
+            {"description", each.place.description},
+            {"bytes", each.bytes},
+            {"entries", each.cache ? Json(each.cache->entries.size()) : Json()}};
+  };
+  context.answer({{"caches", array_of(caches, cache_json)}, {"bytes", total}}, app::machine_page(caches));
+  context.hint("To hold them to one budget: kcache prune --all --max-size 20G");
+  return Exit::done;
 }
 
 Exit where_in_model(Context& context, const Place& place) {
@@ -80,7 +97,8 @@ Exit list_command(Context& context, const ListArguments& arguments) {
   return Exit::done;
 }
 
-Exit stats_command(Context& context) {
+Exit stats_command(Context& context, const bool& wants_all) {
+  if (wants_all) return machine_stats(context);
   const Snapshot& cache = context.cache();
   const Stats stats = compute_stats(cache);
   const std::vector<OtherCache> others = other_caches(cache.root.path());

@@ -11,7 +11,7 @@ struct ListArguments {
 };
 
 Exit list_command(Context& context, const ListArguments& arguments);
-Exit stats_command(Context& context);
+Exit stats_command(Context& context, const bool& wants_all);
 Exit show_command(Context& context, const std::string& selector);
 Exit where_command(Context& context, const std::string& place);
 

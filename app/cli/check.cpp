@@ -37,6 +37,7 @@ Baseline save_baseline(const Evidence& evidence, const GateRules& rules, const f
 
 Exit check_command(Context& context, const CheckArguments& arguments) {
   KeyPartPool pool;
+  context.ask_about_one_run();
   context.skip_rehearsals();
   const RunPtr run = context.run(&pool);
   GateRules rules = arguments.rules;

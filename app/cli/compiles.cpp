@@ -134,7 +134,7 @@ void compare_with_run(Context& context, const DiagnosedRun& later, const Compile
 
 Exit compiles_command(Context& context, const CompilesArguments& arguments) {
   if (arguments.ids.empty() && !arguments.stage.empty()) throw Error("--stage needs a compile, such as 0/0");
-  context.must_read("");
+  context.ask_about_one_run();
   KeyPartPool pool;
   const RunPtr run = context.run(&pool);
   if (!run) throw Error::format("no run was recorded in this cache. Name a --trace, or record one: {}", app::how_to_record);
@@ -154,7 +154,7 @@ Exit compiles_command(Context& context, const CompilesArguments& arguments) {
 }
 
 Exit report_command(Context& context, const fs::path& file) {
-  context.must_read("");
+  context.ask_about_one_run();
   KeyPartPool pool;
   const RunPtr run = context.run(&pool);
   const DiagnosedRun diagnosed(run, context.evidence(run.get(), pool));

@@ -40,6 +40,11 @@ class Context {
   // See ScanRequest. It counts only before the first `cache`.
   void must_read(std::string start_of_id) { request_.must_read = std::move(start_of_id); }
 
+  void ask_about_one_run() {
+    must_read("");
+    request_.skims_old_recordings = true;
+  }
+
   // Scans on the first call.
   const Snapshot& cache();
   [[nodiscard]] std::vector<EntryIndex> select(const Strings& selectors);

@@ -74,7 +74,7 @@ Exit answer_with_diagnosis(Context& context, const Evidence& evidence, const fs:
   if (!patch_file.empty()) write_first_patch(findings, cure, patch_file);
   app::Page page;
   if (evidence.other && !evidence.run && findings.empty())
-    page.paragraph({"No graph of this cache is known to miss in the other."});
+    page.paragraph({"The other cache has every graph of this one."});
   else
     page = app::why_page(evidence.cache, evidence.run, findings);
   context.answer({{"findings", findings_json(findings)}, {"cure", cure ? cure_json(*cure) : Json()}}, page);
@@ -111,7 +111,7 @@ Exit time_command(Context& context, const fs::path& chrome_file) {
 }
 
 Exit why_command(Context& context, const WhyArguments& arguments) {
-  context.must_read("");
+  context.ask_about_one_run();
   const Snapshot& cache = context.cache();
   const SnapshotPtr against = arguments.against.empty() ? nullptr : scan({.root = arguments.against, .must_read = ""});
   KeyPartPool pool;

@@ -96,7 +96,7 @@ void summarise(const Context& context, const Recorded& recorded, KeyPartPool& po
   std::vector<Finding> findings;
   if (recorded.run) {
     const bool has_cache = is_folder(recorded.cache) || !recorded.scratch;
-    const SnapshotPtr cache = scan({has_cache ? recorded.cache : recorded.scratch->path(), context.source_root()});
+    const SnapshotPtr cache = scan({.root = has_cache ? recorded.cache : recorded.scratch->path(), .source_root = context.source_root(), .skims_old_recordings = true});
     findings = diagnose({.cache = *cache, .pool = pool, .run = &*recorded.run, .python = context.python()});
   }
   const bool is_found_by_default = context.is_default_root() && recorded.cache == context.root();
@@ -135,7 +135,8 @@ Exit record_caller(const Context& context, const RecordRequest& request) {
 
 Exit record_command(Context& context, const RecordArguments& arguments) {
   if (arguments.name == "last") throw Error("--name cannot be 'last', which stands for the latest run");
-  const RecordRequest request{arguments.command, context.root(), !context.is_default_root(), arguments.name};
+  RecordRequest request{arguments.command, context.root(), !context.is_default_root(), arguments.name};
+  request.is_cold = arguments.is_cold;
   if (arguments.is_attached) return record_caller(context, request);
   end_as(record_and_summarise(context, request));
 }

@@ -8,6 +8,7 @@ namespace kcache::cli {
 struct RecordArguments {
   Strings command;
   std::string name;
+  bool is_cold = false;
   bool is_attached = false;
 };
 

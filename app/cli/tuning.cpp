@@ -57,7 +57,15 @@ Exit autotune_command(Context& context, const AutotuneArguments& arguments) {
               {"before", choice_json(*change.there->winner())},
               {"after", choice_json(*change.here->winner())}};
     });
-    context.answer(std::move(json), app::winners_page(changes));
+    const std::vector<ConfigChange> configs = compare_best_configs(context.cache(), *other);
+    json["configs"] = array_of(configs, [](const ConfigChange& config) -> Json {
+      return {{"entry", config.kernel->id},
+              {"name", config.kernel->name},
+              {"changed", config.here != config.there},
+              {"before", config.there},
+              {"after", config.here}};
+    });
+    context.answer(std::move(json), app::winners_page(changes, configs));
   }
   return Exit::done;
 }

@@ -7,7 +7,9 @@
 #include "cli/json.hpp"
 #include "cli/terminal.hpp"
 #include "diagnose/complete.hpp"
+#include "mapping/query.hpp"
 #include "report/plan_pages.hpp"
+#include "runs/run_copy.hpp"
 #include "upkeep/portability.hpp"
 #include "upkeep/repair.hpp"
 #include "upkeep/verify.hpp"
@@ -15,7 +17,7 @@
 namespace kcache::cli {
 namespace {
 
-// A plan for one folder. There is a second only for the precompiled headers outside the root.
+// A plan for one folder.
 struct Change {
   const Snapshot* cache;
   Plan plan;
@@ -112,6 +114,33 @@ std::vector<EntryIndex> headers_of(const Snapshot& cache) {
   return headers;
 }
 
+std::vector<EntryIndex> entries_to_evict(Context& context, const EvictArguments& arguments) {
+  const Snapshot& cache = context.cache();
+  std::vector<EntryIndex> entries = context.select(arguments.selectors);
+  if (arguments.source) {
+    // Its kernels go as the orphans of its graphs, so those that another model launches stay.
+    std::vector<EntryIndex> made = filter_entries(cache, {.source = arguments.source});
+    std::erase_if(made, [&](EntryIndex index) { return !is_pickled(cache[index].kind) && !cache[index].used_by.empty(); });
+    if (made.empty()) throw Error::format("nothing in this cache came from {}", arguments.source->name);
+    entries.append_range(made);
+  }
+  if (!context.run_choice().id.empty()) entries.append_range(entries_made_by(cache, *context.run()));
+  return entries;
+}
+
+Exit prune_machine(Context& context, const PruneArguments& arguments) {
+  if (arguments.policy.max_files) throw Error("--max-files is for one cache, and does not go with --all");
+  const std::vector<MachineCache> caches = machine_caches(context.location(), context.progress("Scanning"));
+  context.end_progress();
+  const std::vector<Plan> plans = plan_machine_prune(caches, arguments.policy);
+  std::vector<Change> changes;
+  for (const auto [each, plan] : std::views::zip(caches, plans)) {
+    if (each.cache) changes.push_back({each.cache.get(), plan});
+  }
+  if (changes.empty()) throw Error("this machine has no compile cache to prune; `kcache stats --all` shows what it has");
+  return answer(context, carry_out(context, changes, arguments.consent));
+}
+
 }  // namespace
 
 Exit verify_command(Context& context, const VerifyArguments& arguments) {
@@ -158,10 +187,13 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
 }
 
 Exit evict_command(Context& context, const EvictArguments& arguments) {
+  const bool has_run = !context.run_choice().id.empty();
+  const int choices = static_cast<int>(!arguments.selectors.empty()) + static_cast<int>(arguments.source.has_value()) + static_cast<int>(has_run);
+  if (choices != 1) throw Error("evict takes one of these: the ids of entries, --source FILE, or --run ID");
   require_way_to_ask(arguments.consent);
   const Snapshot& cache = context.cache();
   require_cache(cache);
-  const Change change{&cache, plan_evict(cache, context.select(arguments.selectors), Usage::of(cache.root))};
+  const Change change{&cache, plan_evict(cache, entries_to_evict(context, arguments), Usage::of(cache.root))};
   return answer(context, carry_out(context, {&change, 1}, arguments.consent));
 }
 
@@ -170,6 +202,7 @@ Exit prune_command(Context& context, const PruneArguments& arguments) {
   if (policy.asks_nothing())
     throw Error("prune needs --max-size, --max-files, --older-than, --unused, --strip-ir or --headers");
   require_way_to_ask(arguments.consent);
+  if (arguments.wants_all) return prune_machine(context, arguments);
   const Snapshot& cache = context.cache();
   require_cache(cache);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cache/select.hpp"
 #include "cli/context.hpp"
 #include "upkeep/plan.hpp"
 
@@ -19,11 +20,13 @@ struct VerifyArguments {
 
 struct EvictArguments {
   Strings selectors;
+  std::optional<Place> source;
   Consent consent;
 };
 
 struct PruneArguments {
   PrunePolicy policy;
+  bool wants_all = false;
   Consent consent;
 };
 

@@ -58,6 +58,8 @@ void draw_overview(app::Session& session) {
   const auto draw_costs = [&] {
     title("What it cost");
     if (const auto clicked = draw_page(analysis.costs)) link = clicked;
+    ImGui::Spacing();
+    if (const auto clicked = draw_page(analysis.elsewhere)) link = clicked;
     if (analysis.sizes.empty()) return;
     ImGui::Spacing();
     text({"On disk, by file and function", app::Tone::dim});

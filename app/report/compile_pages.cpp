@@ -20,13 +20,21 @@ Span compile_id_cell(const ListedCompile& compile) {
 }
 
 std::string guard_in_brief(const FailedGuard& guard) {
+  using enum FailedGuard::Sort;
   const std::string source = source_in_user_code(guard.source);
-  if (guard.sort == FailedGuard::Sort::global_state) return guard.source + " changed";
-  if (guard.after.empty() || source.empty()) return "no longer " + readable_guard(guard.text);
-  if (guard.sort == FailedGuard::Sort::size)
+  if (guard.sort == global_state) return guard.source + " changed";
+  if (source.empty()) return readable_guard(guard.text);
+  if (!guard.after.empty() && (guard.sort == size || guard.sort == small_size))
     return fmt::format("{}.size({}) {} → {}", source, guard.dimension, guard.before, guard.after);
-  if (guard.sort == FailedGuard::Sort::dtype) return fmt::format("{}: {} → {}", source, guard.before, guard.after);
-  return readable_guard(guard.text);
+  if (!guard.after.empty() && guard.sort == dtype) return fmt::format("{}: {} → {}", source, guard.before, guard.after);
+  if (const auto number = guard.sort == floating ? parse_number<double>(guard.before) : std::nullopt)
+    return fmt::format("{} is no longer {:.4g}", source, *number);
+  if (guard.sort == integer || guard.sort == constant) return fmt::format("{} is no longer {}", source, guard.before);
+  if (guard.sort == length) return fmt::format("len({}) changed", source);
+  if (guard.sort == training) return source + ".training changed";
+  if (guard.sort == identity) return source + " is another object";
+  if (guard.sort == type) return source + " has another type";
+  return guard.text.contains("mismatch") ? readable_guard(guard.text) : "failed: " + readable_guard(guard.text);
 }
 
 // "model.py:8, 12  norm.py:3"
@@ -45,7 +53,7 @@ void add_steps(Page& page, std::span<const CodeStep> steps, CodeStep::Sort sort,
   size_t count = 0;
   for (const CodeStep& step : steps) {
     if (step.sort != sort || ++count > limit) continue;
-    table.rows.push_back({{step.name, Tone::plain, step.entry ? name_cell(*step.entry).link : Link()},
+    table.rows.push_back({{shorten(printable_line(readable_kernel_name(step.name)), 60), Tone::plain, step.entry ? name_cell(*step.entry).link : Link()},
                           {step.is_backward ? "backward" : "", Tone::dim},
                           {std::to_string(step.calls), Tone::dim},
                           lines_cell(step.lines)});

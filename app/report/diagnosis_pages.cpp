@@ -58,7 +58,8 @@ Line run_title(const Run& run) {
   const std::string when = fmt::format("{:%F %R} UTC", std::chrono::floor<std::chrono::minutes>(run.started));
   const bool has_time = run.started.time_since_epoch() > std::chrono::days(1);
   const std::string time = has_time ? fmt::format(", {} ({})", format_age(run.started), when) : "";
-  const std::string_view sort = run.journal && run.journal->is_rehearsal ? "trial run" : "run";
+  std::string_view sort = "run";
+  if (run.journal && run.journal->has_own_cache()) sort = run.journal->is_cold ? "cold run" : "trial run";
   return {{run.title(), Tone::dim}, {fmt::format("· {} {}{}", sort, run.id, time), Tone::dim}};
 }
 
@@ -91,7 +92,8 @@ void add_diagnosed(Page& page, const Finding& finding, const Line& links) {
 Page findings_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings, size_t limit) {
   Page page;
   const bool is_running = run && run->is_running;
-  if (std::ranges::all_of(findings, is_note) && !is_running) page.paragraph({calm_line(run)});
+  const bool lacks_graphs = std::ranges::contains(findings, "other-cache", &Finding::form);
+  if (std::ranges::all_of(findings, is_note) && !is_running && !lacks_graphs) page.paragraph({calm_line(run)});
   bool follows_note = false;
   for (const Finding& finding : findings | std::views::take(limit)) {
     if (is_note(finding) && !follows_note) page.gap();

@@ -18,6 +18,7 @@ struct Link {
     entry,
     model_line,
     generated_line,
+    cache,
     run,
     compile,
     inside_compile,

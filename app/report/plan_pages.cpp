@@ -88,6 +88,31 @@ void add_skips(Page& page, const Snapshot& cache, const Plan& plan) {
 
 }  // namespace
 
+Page machine_page(std::span<const MachineCache> caches) {
+  uint64_t total = 0;
+  for (const MachineCache& each : caches) total += each.bytes;
+  Table table{.columns = {{"Cache", Column::Fit::elastic},
+                          {"", Column::Fit::elastic},
+                          {"Entries", Column::Fit::right},
+                          {"Used", Column::Fit::right},
+                          {"Size", Column::Fit::right},
+                          {}}};
+  for (const auto& [place, bytes, cache] : caches) {
+    const auto latest = cache ? std::ranges::max_element(cache->entries, {}, &Entry::last_used)->last_used : Moment();
+    table.rows.push_back({place.path.native(),
+                          {place.description, Tone::dim},
+                          cache ? Span(std::to_string(cache->entries.size())) : Span("size only", Tone::dim),
+                          {cache ? format_age(latest) : "", Tone::dim},
+                          format_bytes(bytes),
+                          bar(bytes, total)});
+  }
+  Page page;
+  page.paragraph({{fmt::format("{} in {} on this machine", format_bytes(total), format_count(caches.size(), "compile cache")), Tone::strong}});
+  page.gap();
+  page.table(std::move(table));
+  return page;
+}
+
 Page plan_page(const Snapshot& cache, const Plan& plan) {
   Page page;
   page.paragraph({{plan.is_empty() ? "There is nothing to change."

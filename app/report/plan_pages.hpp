@@ -4,7 +4,11 @@
 #include "upkeep/apply.hpp"
 #include "upkeep/copy.hpp"
 
+#include "upkeep/machine.hpp"
+
 namespace kcache::app {
+
+[[nodiscard]] Page machine_page(std::span<const MachineCache> caches);
 
 // What would go, what that frees, and what it may cost to compile again.
 [[nodiscard]] Page plan_page(const Snapshot& cache, const Plan& plan);

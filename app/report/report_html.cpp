@@ -107,6 +107,8 @@ class HtmlReport {
       }
     }
     html += R"(</div><div class="lane phases">)";
+    // What no other phase covers is Dynamo's.
+    for (const TracedCompile& compile : trace.compiles) html += fmt::format("<i class=phase0 {}></i>", placed(compile));
     const PhaseMap phases(trace, run_->journal);
     for (const PhaseMap::Stretch& stretch : phases.stretches()) {
       if (stretch.length() < least_share_of_lane * whole.length()) continue;

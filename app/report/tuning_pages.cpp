@@ -104,7 +104,7 @@ Page autotune_page(std::span<const AutotuneTable> tables, size_t limit) {
   return page;
 }
 
-Page winners_page(std::span<const WinnerChange> changes) {
+Page winners_page(std::span<const WinnerChange> changes, std::span<const ConfigChange> configs) {
   Page page;
   const auto changed = static_cast<size_t>(std::ranges::count(changes, false, &WinnerChange::is_same));
   page.paragraph({{fmt::format("Both have timed {}, and the winner changed in {}.",
@@ -120,6 +120,17 @@ Page winners_page(std::span<const WinnerChange> changes) {
                             {side->device, Tone::dim},
                             winner_text(*side)});
     page.table(std::move(table));
+  }
+
+  const auto differs = [](const ConfigChange& config) { return config.here != config.there; };
+  page.gap();
+  page.paragraph({{fmt::format("Both have tuned {}, and the settings differ in {}.", format_count(configs.size(), "kernel"),
+                               std::ranges::count_if(configs, differs)),
+                   Tone::strong}});
+  for (const ConfigChange& config : configs | std::views::filter(differs)) {
+    page.gap();
+    page.paragraph({name_cell(*config.kernel), id_cell(*config.kernel)});
+    page.table(fields({{"here", config.here}, {"there", config.there}}));
   }
   return page;
 }

@@ -5,6 +5,8 @@
 #include "cure/tables.hpp"
 #include "report/page.hpp"
 
+#include "cure/best_configs.hpp"
+
 namespace kcache::app {
 
 inline constexpr std::string_view no_tables_notice =
@@ -21,7 +23,7 @@ inline constexpr std::string_view no_tables_notice =
 
 // At most `limit` choices of each, and the library call.
 [[nodiscard]] Page autotune_page(std::span<const AutotuneTable> tables, size_t limit);
-[[nodiscard]] Page winners_page(std::span<const WinnerChange> changes);
+[[nodiscard]] Page winners_page(std::span<const WinnerChange> changes, std::span<const ConfigChange> configs);
 
 [[nodiscard]] Page replay_page(const ReplayRequest& request, const ReplayResult& result);
 [[nodiscard]] Page options_page(const Json& options);

@@ -75,6 +75,17 @@ Page housekeeping_page(const Snapshot& cache, const Run* run, const Stats& stats
   return page;
 }
 
+Page elsewhere_page(std::span<const OtherCache> others) {
+  Table table{.columns = {{"Elsewhere on this machine", Column::Fit::elastic}, {"Size", Column::Fit::right}}};
+  for (const auto& [place, bytes] : others) {
+    const Link link = place.is_for_pruning ? Link{Link::To::cache, place.path} : Link();
+    table.rows.push_back({{place.path.native(), place.is_for_pruning ? Tone::accent : Tone::plain, link}, format_bytes(bytes)});
+  }
+  Page page;
+  page.table(std::move(table));
+  return page;
+}
+
 std::vector<SizeTile> size_tiles(const Snapshot& cache, const Stats& stats) {
   std::vector<SizeTile> tiles;
   // One or two functions alone would say nothing, so they are divided by kind.
@@ -169,6 +180,7 @@ Analysis::Analysis(SnapshotPtr snapshot, const RunChoice& choice, const std::str
     table.rows.push_back(
         {{tile.name, Tone::plain, tile.link}, format_bytes(tile.bytes), bar(tile.bytes, stats.all.bytes)});
   size_table.table(std::move(table));
+  elsewhere = elsewhere_page(other_caches(cache->root.path()));
 }
 
 }  // namespace kcache::app

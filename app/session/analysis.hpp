@@ -38,6 +38,7 @@ struct Analysis {
   std::optional<Page> failures;  // The run's errors.
   Page costs;
   Page size_table;
+  Page elsewhere;  // The machine's other compile caches.
 };
 using AnalysisPtr = std::shared_ptr<const Analysis>;
 

@@ -22,7 +22,7 @@ void run_command(Session& session, const std::string& text) {
                       {"--python", session.python},
                       {"--source-root", session.source_root()},
                       {"--trace", session.run_choice().trace},
-                      {"--run", takes_run(words.front()) ? session.run_choice().id : ""}};
+                      {"--run", takes_run(words.front()) && words.front() != "evict" ? session.run_choice().id : ""}};
   for (const auto& [flag, value] : common) {
     const auto options_end = std::ranges::find(words, "--");
     if (!value.empty() && std::find(words.begin(), options_end, flag) == options_end)

@@ -85,8 +85,13 @@ void CompilesState::light(size_t pane) {
       if (guard.is_marked()) lines.push_back(static_cast<int>(index) + 1);
     }
   }
-  // In code, a kernel's launch says more than its definition.
-  const int start = std::max(1, open_->codes.at(panes_.at(pane).stage).find_line({"def call("}));
+  // In code, a kernel's launch says more than its definition. The list of inputs says little in any stage.
+  const int call = open_->codes.at(panes_.at(pane).stage).find_line({"def call("});
+  int start = INT_MAX;
+  for (const LinkedText::Part& part : stage.parts) {
+    if (part.first_line >= call) start = std::min(start, part.first_line);
+  }
+  if (start == INT_MAX) start = std::max(call, 1);
   const auto from_start = std::ranges::lower_bound(lines, start);
   const int target = from_start == lines.end() ? start : *from_start;
   panes_.at(pane).highlight.set(std::move(lines), target);

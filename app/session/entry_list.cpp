@@ -135,6 +135,7 @@ std::pair<Span, Span> EntryList::label(const Row& row) const {
     const std::string& remark = note_on(entry).remark;
     return {notes.empty() ? "forward" : notes, {remark.empty() ? entry.variant : remark + " · " + entry.variant, Tone::dim}};
   }
+  if (const std::string& remark = note_on(entry).remark; row.depth == 1 && !remark.empty()) return {remark, {entry.name, Tone::dim}};
   if (row.depth > 1 && is_kernel(entry.kind)) return {readable_kernel_name(entry.name), {entry.variant, Tone::dim}};
   return {entry.name, {row.depth == 0 ? distinction(*cache_, entry) : entry.variant, Tone::dim}};
 }
@@ -214,7 +215,7 @@ void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth)
     const std::vector<EntryIndex>& members = alike[likeness(index)];
     const Entry& first = (*cache_)[index];
     // A function's graphs are its versions, and how they differ is what matters.
-    const bool stands_alone = members.size() == 1 || first.state != State::ok || first.kind == Kind::graph;
+    const bool stands_alone = members.size() == 1 || first.state != State::ok || first.kind == Kind::graph || (first.kind == Kind::wrapper && depth == 1);
     if (stands_alone) add_subtree(first, depth);
     if (stands_alone || members.front() != index) continue;
 

@@ -27,7 +27,7 @@ EntryNotes note_entries(const Snapshot& cache, const DiagnosedRun& diagnosed) {
       const Entry* graph = pass ? entry_of(cache, *pass) : nullptr;
       if (!graph) continue;
       std::string& remark = notes[graph->id].remark;
-      if (remark.empty()) remark = compile.guard.text.empty() ? compile.id : compile.id + " " + compile_reason(compile).text;
+      if (remark.empty()) remark = fmt::format("{} {}", compile.id, compile_reason(compile).text);
       note_kernel_times(notes, cache, *pass);
     }
   }

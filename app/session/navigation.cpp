@@ -146,6 +146,7 @@ void Session::travel(std::vector<Stop>& from, std::vector<Stop>& to) {
 
 void Session::follow(const Link& link) {
   if (!cache_ || link.to == Link::To::nothing) return;
+  if (link.to == Link::To::cache) return open(link.target);
   if (link.to == Link::To::trials) {
     status = {why_no_trials(*this), Tone::warn};
     if (status.text.empty()) offer_trials(*this);

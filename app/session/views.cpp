@@ -88,7 +88,7 @@ const Page* if_there(const std::optional<Page>& page) { return page ? &*page : n
 Pages overview_pages(Session& session) {
   const Analysis* analysis = session.analysis();
   if (!analysis) return {};
-  return {&analysis->answers, &analysis->costs, &analysis->size_table};
+  return {&analysis->answers, &analysis->costs, &analysis->size_table, &analysis->elsewhere};
 }
 
 Pages selection_pages(Session& session) { return {session.inspection() ? &session.inspection()->page : nullptr}; }

@@ -51,6 +51,8 @@ std::unique_ptr<View> make_overview(app::Session& session) {
     app::Page costs = it.analysis()->costs;
     costs.gap();
     costs.append(it.analysis()->size_table);
+    costs.gap();
+    costs.append(it.analysis()->elsewhere);
     return {{"What happened", it.analysis()->answers}, {"What it cost", costs}};
   });
 }

@@ -27,8 +27,8 @@ Whereabouts Whereabouts::of(std::span<const std::string_view> parts, std::string
   for (auto part = parts.begin(); part != parts.end(); ++part) {
     const size_t depth = part - parts.begin();
     const bool is_unpacked_artifact = part > rank && is_serving_artifact(*part);
-    const bool is_sglangs = depth == 0 && *part == "inductor";
-    if (is_rank_cache(*part) || is_unpacked_artifact || is_sglangs ||
+    const bool is_sglangs_or_helions = depth == 0 && is_one_of(*part, {"inductor", "helion"});
+    if (is_rank_cache(*part) || is_unpacked_artifact || is_sglangs_or_helions ||
         (depth == place.cache_depth && is_temporary_cache(*part)))
       place.cache_depth = depth + 1;
   }
@@ -71,6 +71,7 @@ void gather_units(Drafts& drafts) {
 }
 
 bool lies_in_own_root(const Entry& entry, std::string_view root_name) {
+  if (is_self_contained(entry.kind)) return true;  // Those are recognised only near the root.
   const auto parts = split(entry.area, '/');
   const auto is_serving_part = [](std::string_view part) {
     return is_one_of(part, {"torch_compile_cache", "torch_aot_compile"}) || is_hex(part, 10) || is_hex(part, 64);

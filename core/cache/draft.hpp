@@ -35,6 +35,7 @@ struct Draft {
   std::vector<WrapperInput> inputs;    // Of a wrapper, or of a graph in a store that has no wrappers.
   std::vector<int64_t> weight_inputs;  // Of a graph.
   std::optional<Frame> origin;
+  bool is_skimmed = false;              // See ScanRequest.
   std::vector<CompileRecord> compiles;  // Of a journal.
   Strings keys_of_run;                  // Of a journal: what its run used.
 };

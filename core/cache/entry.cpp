@@ -31,12 +31,15 @@ const File* Entry::file_ending(std::string_view ending) const {
 
 const File* Entry::source_file() const {
   if (kind == Kind::serving) return first_with_ending(*this, {"computation_graph.py", ".py"});
+  if (has_trait(kind, trait::ninja_build)) return file_ending("/build.ninja");  // It has the commands.
+  if (kind == Kind::tilelang) return first_with_ending(*this, {"/device_kernel.cu", "/kernel.cu"});
   return kind == Kind::other ? nullptr : first_with_ending(*this, {".py", ".kernel.cpp", ".cpp", ".cu", ".h", ".ttir"});
 }
 
 const File* Entry::output_file() const { return first_with_ending(*this, {".so", ".exe", ".o"}); }
 
 std::string Entry::short_id() const {
+  if (is_self_contained(kind)) return is_hex(id, 64) ? id.substr(0, 10) : id;
   if (!is_keyed(kind) || (id != key && area.empty())) return id;
   // Each rank has the same keys, and of the path that tells them apart only the hash, the rank and the device matter.
   Strings place;
@@ -53,13 +56,21 @@ bool is_loaded_binary(const Entry& entry) {
   return entry.kind == Kind::triton && first_with_ending(entry, {".cubin", ".hsaco", ".spv"}) != nullptr;
 }
 
+bool is_lock(const File& file) {
+  if (!file.path.ends_with("/lock")) return file.path.ends_with(".lock");
+  // A C++ extension's. These two have one of that name that goes with its directory.
+  const std::string_view folder = file_name(parent_path(file.path));
+  return !is_triton_build_name(folder) && !folder.starts_with("inline_extension_");
+}
+
 bool always_stays(const File& file) {
   return is_lock(file) || (file.path.ends_with(".h") && file_name(parent_path(file.path)) == "precompiled_headers");
 }
 
 bool is_marker(const File& file) {
   return file.path.ends_with(".load_ok") || file.path.ends_with(Manifest::suffix) ||
-         triton_file_role(file.name()) == TritonFile::group || is_serving_index(file.name());
+         triton_file_role(file.name()) == TritonFile::group || is_serving_index(file.name()) ||
+         (file.path.starts_with("aoti_eager/") && file.path.ends_with(".json") && !file.path.contains("/lib/"));
 }
 
 }  // namespace kcache

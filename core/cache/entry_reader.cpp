@@ -27,6 +27,21 @@ void EntryReader::check_library(const File& file) {
     note_failure(file, sound.error());
 }
 
+void EntryReader::check_binaries() {
+  for (const File& file : entry.files) {
+    if (file.path.ends_with(".so") || file.path.ends_with(".cubin")) check_library(file);
+  }
+}
+
+void EntryReader::require(std::initializer_list<std::string_view> names) {
+  if (std::ranges::any_of(entry.files, [&](const File& file) { return is_one_of(file.name(), names); })) return;
+  entry.state = State::broken;
+  entry.findings.push_back({.cause = "cache-entry-missing",
+                            .form = "part",
+                            .arguments = {{"name", *names.begin()}},
+                            .file = fmt::format("{}/{}", parent_path(entry.files.front().path), *names.begin())});
+}
+
 void EntryReader::add_time(std::optional<Seconds> time) {
   if (time) entry.compile_time = entry.compile_time.value_or(Seconds(0)) + *time;
 }

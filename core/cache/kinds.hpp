@@ -23,6 +23,15 @@ enum class Kind : uint8_t {
   npu,
   triton,
   triton_build,
+  pgo,
+  precompile,
+  cutedsl,
+  aoti_eager,
+  helion,
+  extension,
+  flashinfer,
+  deep_gemm,
+  tilelang,
   header,
   probe,
   journal,
@@ -31,7 +40,7 @@ enum class Kind : uint8_t {
 };
 
 namespace trait {
-enum : uint8_t {
+enum : uint16_t {
   none = 0,
   keyed = 1U << 0U,        // A compiler looks it up by its key. So it can be linked to, locked and verified.
   per_model = 1U << 1U,    // Made for one model, unlike what serves every compile.
@@ -41,6 +50,10 @@ enum : uint8_t {
   native = 1U << 5U,        // Compiled by a C++ compiler, nvcc or bisheng, under a lock.
   machine_code = 1U << 6U,  // It holds code that must fit the CPU or GPU that runs the model.
 
+  self_contained = 1U << 7U,  // Of a cache beside Inductor's: it links to nothing, and goes or stays whole.
+  one_directory = 1U << 8U,   // Its program takes the directory for the whole, so that comes and goes by a rename.
+  ninja_build = 1U << 9U,     // It is built again unless its files keep their times.
+  standalone = keyed | self_contained,
   generated = keyed | per_model | model_lines,
   any_kernel = generated | kernel | machine_code
 };
@@ -48,6 +61,24 @@ enum : uint8_t {
 
 class EntryReader;
 using PathParts = std::span<const std::string_view>;  // Of a folder, from the top of its cache.
+
+class Store;
+struct Listing;
+
+struct Directory {
+  const Store& store;
+  const Listing& listing;
+  PathParts parts;  // Of its path from the root.
+
+  [[nodiscard]] bool has(std::string_view file) const;
+  [[nodiscard]] std::string_view path_before(size_t part) const;  // With a closing slash.
+};
+
+// The entry that a file belongs to. A file with no key is not the kind's own.
+struct Holding {
+  std::string_view area;
+  std::string_view key;
+};
 
 struct KindReader {
   // For a kind with folders of its own; cache/layout.cpp divides those that kinds share.
@@ -57,10 +88,15 @@ struct KindReader {
 
   // Reads as little of an entry's files as gives its name, state and clues.
   void (*read)(EntryReader& reader) = nullptr;
+
+  // In place of the first two, for a self-contained kind. Its cache may be a root of any name, so its files tell.
+  bool (*recognises)(const Directory& directory) = nullptr;
+  Holding (*holding_of)(const Directory& directory, std::string_view file) = nullptr;
 };
 
 extern const KindReader serving_reader, autograd_reader, graph_reader, aoti_reader, autotune_reader, code_reader,
-    triton_build_reader, journal_reader, loose_file_reader;
+    triton_build_reader, pgo_reader, precompile_reader, cutedsl_reader, aoti_eager_reader, helion_reader,
+    extension_reader, flashinfer_reader, deep_gemm_reader, tilelang_reader, journal_reader, loose_file_reader;
 
 struct KindTraits {
   Kind kind;
@@ -85,7 +121,16 @@ inline constexpr auto kind_table = [] {
       {Kind::cuda,         "cuda",          71, any_kernel | native,      &code_reader,         "Kernels with no wrapper"},
       {Kind::npu,          "npu",           72, any_kernel | native,      &code_reader,         "Kernels with no wrapper"},
       {Kind::triton,       "triton",        73, any_kernel,               &code_reader,         "Kernels with no wrapper"},
-      {Kind::triton_build, "triton-build",  80, generated | machine_code, &triton_build_reader, "Other Triton builds"},
+      {Kind::triton_build, "triton-build",  80, generated | machine_code | one_directory, &triton_build_reader, "Other Triton builds"},
+      {Kind::pgo,          "pgo",           81, standalone,                 &pgo_reader,        "Dynamo's profiles of shapes"},
+      {Kind::precompile,   "precompile",    82, standalone | one_directory, &precompile_reader, "Precompiled functions"},
+      {Kind::cutedsl,      "cutedsl",       83, standalone,                 &cutedsl_reader,    "CuTe DSL kernels"},
+      {Kind::aoti_eager,   "aoti-eager",    84, standalone,                 &aoti_eager_reader, "Operators built for eager mode"},
+      {Kind::helion,       "helion",        85, standalone,                 &helion_reader,     "Helion's tuning results"},
+      {Kind::extension,    "extension",     86, standalone | ninja_build,   &extension_reader,  "C++ extensions"},
+      {Kind::flashinfer,   "flashinfer",    87, standalone | ninja_build,   &flashinfer_reader, "FlashInfer's modules"},
+      {Kind::deep_gemm,    "deep-gemm",     88, standalone | one_directory, &deep_gemm_reader,  "DeepGEMM's kernels"},
+      {Kind::tilelang,     "tilelang",      89, standalone | one_directory, &tilelang_reader,   "TileLang's kernels"},
       {Kind::header,       "header",        90, keyed,                    &code_reader,         "Headers and ISA checks"},
       {Kind::probe,        "probe",        100, keyed | native,           &code_reader,         "Headers and ISA checks"},
       {Kind::journal,      "journal",      110, none,                     &journal_reader,      "Journals"},
@@ -116,6 +161,8 @@ inline constexpr auto kind_names = [] {
 [[nodiscard]] constexpr bool has_model_lines(Kind kind) { return has_trait(kind, trait::model_lines); }
 [[nodiscard]] constexpr bool is_kernel(Kind kind) { return has_trait(kind, trait::kernel); }
 [[nodiscard]] constexpr bool is_native(Kind kind) { return has_trait(kind, trait::native); }
+[[nodiscard]] constexpr bool is_self_contained(Kind kind) { return has_trait(kind, trait::self_contained); }
+[[nodiscard]] constexpr bool is_one_directory(Kind kind) { return has_trait(kind, trait::one_directory); }
 [[nodiscard]] constexpr bool has_machine_code(Kind kind) { return has_trait(kind, trait::machine_code); }
 
 }  // namespace kcache

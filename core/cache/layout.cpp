@@ -16,6 +16,7 @@ namespace {
 struct Claim {
   Kind kind = Kind::other;
   std::string_view key;
+  std::optional<std::string_view> area;  // If not the directory's.
 };
 
 constexpr Claim scratch{Kind::scratch, {}};
@@ -66,6 +67,14 @@ const KindTraits* owner_of_folder(PathParts folder) {
   return owner == kind_table.end() ? nullptr : owner;
 }
 
+const KindTraits* recogniser_of(const Directory& directory) {
+  const bool has_real_paths = directory.store.is_folder() || directory.store.sort() == Store::Sort::packed_folder;
+  if (!has_real_paths || directory.listing.files.empty()) return nullptr;
+  const auto knows_it = [&](const KindTraits& row) { return row.reader->recognises && row.reader->recognises(directory); };
+  const auto* kind = std::ranges::find_if(kind_table, knows_it);
+  return kind == kind_table.end() ? nullptr : kind;
+}
+
 // The key of "xx/KEY.main_CxxBuild"; empty for another directory.
 std::string_view build_folder_key(PathParts parts) {
   const bool fits = parts.size() >= 2 && parts[1].ends_with("_CxxBuild") &&
@@ -79,7 +88,8 @@ class DirectoryRules {
       : sort_(store.sort()),
         all_parts_(split(listing.path, '/')),
         place_(Whereabouts::of(all_parts_, file_name(store.path().native()))),
-        parts_(PathParts(all_parts_).subspan(place_.cache_depth)) {
+        parts_(PathParts(all_parts_).subspan(place_.cache_depth)),
+        directory_{store, listing, all_parts_} {
     area_ = parts_.empty() ? listing.path + "/" : listing.path.substr(0, parts_.front().begin() - listing.path.data());
     if (place_.cache_depth == 0) area_.clear();
     triton_parts_ = parts_;
@@ -101,6 +111,11 @@ class DirectoryRules {
   [[nodiscard]] std::string_view build_folder() const { return build_folder_key(parts_); }
 
   [[nodiscard]] Claim claim(std::string_view name) const {
+    if (recogniser_) {
+      const auto [area, key] = recogniser_->reader->holding_of(directory_, name);
+      if (key.empty()) return is_temporary(name) ? scratch : foreign;
+      return {recogniser_->kind, key, area};
+    }
     const size_t depth = parts_.size();
     if (depth == 0) return foreign;
     if (const std::string_view hash = place_.serving_key; !hash.empty()) {
@@ -150,6 +165,8 @@ class DirectoryRules {
   std::vector<std::string_view> all_parts_;
   Whereabouts place_;
   PathParts parts_;
+  Directory directory_;
+  const KindTraits* recogniser_ = recogniser_of(directory_);
   const KindTraits* owner_ = owner_of_folder(parts_);
   PathParts triton_parts_;  // What follows "triton/<device>/".
   std::string area_;
@@ -157,11 +174,15 @@ class DirectoryRules {
 };
 
 bool can_have_other_pieces(const Entry& entry) {
-  return entry.kind == Kind::journal || entry.kind == Kind::serving || entry.kind == Kind::aoti ||
+  return entry.kind == Kind::journal || entry.kind == Kind::serving || entry.kind == Kind::aoti || is_self_contained(entry.kind) ||
          (entry.kind != Kind::triton_build && entry.kind != Kind::other && is_key(entry.key));
 }
 
 }  // namespace
+
+bool Directory::has(std::string_view file) const { return std::ranges::contains(listing.files, file, &File::name); }
+
+std::string_view Directory::path_before(size_t part) const { return {listing.path.data(), parts[part].data()}; }
 
 std::string_view leading_key(std::string_view name) {
   const std::string_view key = name.substr(0, key_length);
@@ -192,7 +213,8 @@ std::vector<Draft> group_files(const Store& store, Listing listing) {
     }
     if (!open_piece || pieces[*open_piece].entry.key != claim.key) {
       open_piece = pieces.size();
-      start_piece(claim.kind, claim.key);
+      Entry& entry = start_piece(claim.kind, claim.key).entry;
+      if (claim.area) entry.area = *claim.area;
     }
     pieces[*open_piece].entry.files.push_back(std::move(file));
   }
@@ -232,8 +254,8 @@ Drafts join_pieces(Drafts pieces) {
   std::erase_if(pieces, [](const Draft& piece) { return piece.entry.files.empty(); });
   for (Draft& piece : pieces) {
     Entry& entry = piece.entry;
-    if (entry.kind != Kind::scratch && std::ranges::all_of(entry.files, is_lock) && entry.kind != Kind::other)
-      entry.kind = Kind::scratch;
+    const bool may_be_lock_alone = entry.kind == Kind::other || entry.kind == Kind::extension;
+    if (!may_be_lock_alone && std::ranges::all_of(entry.files, is_lock)) entry.kind = Kind::scratch;
     if (entry.kind == Kind::scratch) entry.key = entry.files.front().path;
   }
   return pieces;

@@ -17,6 +17,7 @@ struct CachePlace {
   fs::path path;
   std::string description;
   bool exists = false;
+  bool is_for_pruning = true;  // Not so for another user's, and the CUDA driver's.
 };
 
 // The places where compile caches usually are, PyTorch's own first.

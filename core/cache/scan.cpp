@@ -36,6 +36,13 @@ std::optional<std::string> path_inside(const Store& store, const fs::path& folde
 
 bool is_rank_builds(std::string_view directory) { return file_name(parent_path(directory)) == "triton_cache"; }
 
+void mark_old_journals(std::vector<Draft*> drafts) {
+  constexpr size_t read_in_full = 8;
+  std::erase_if(drafts, [](const Draft* draft) { return draft->entry.kind != Kind::journal; });
+  std::ranges::sort(drafts, std::greater(), [](const Draft* draft) { return std::string_view(draft->entry.key); });
+  for (Draft* draft : drafts | std::views::drop(read_in_full)) draft->is_skimmed = true;
+}
+
 class Scanner {
  public:
   Scanner(const ScanRequest& request, const Monitor& monitor) : request_(request), monitor_(monitor) {}
@@ -51,6 +58,7 @@ class Scanner {
       if (!draft.entry.is_read) unread.push_back(&draft);
     }
     if (is_server()) keep_worth_fetching(unread);
+    if (request_.skims_old_recordings) mark_old_journals(unread);
     parallel_for(unread.size(), store_->reader_threads(), monitor_, [&](size_t i) { inspect(*store_, *unread[i]); });
     monitor_.throw_if_stopped();
     return link(std::move(drafts), std::move(findings_), false);

@@ -21,6 +21,9 @@ struct ScanRequest {
   // Its builds count as those of an Inductor cache in a folder. Empty for none.
   fs::path triton_folder = triton_cache_folder();
   Rewrites rewrites;  // Of the model's source.
+  // Of all but the latest recordings, only the command is read. Entries then lack the uses and failures that those
+  // tell of, so nothing may be removed by such a scan.
+  bool skims_old_recordings = false;
 };
 
 // Lists, reads and links a cache on all cores, and changes nothing in it. Throws when the store cannot be opened.

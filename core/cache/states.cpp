@@ -5,6 +5,7 @@
 
 #include "cache/unknown.hpp"
 #include "formats/journal.hpp"
+#include "host/usage.hpp"
 #include "sys/lock.hpp"
 
 namespace kcache {
@@ -42,6 +43,20 @@ void mark_building(Snapshot& cache) {
       entry.state = State::building;
       entry.findings.clear();
     }
+  }
+}
+
+// Whoever holds such a lock keeps it open. Of a build that cannot be seen from here, only its age tells.
+void mark_held_batons(Snapshot& cache) {
+  constexpr auto longest_silent_build = std::chrono::hours(2);
+  std::optional<Usage> usage;
+  for (Entry& entry : cache.entries) {
+    if (entry.kind != Kind::extension || !std::ranges::contains(entry.findings, "stale-lock", &Finding::cause)) continue;
+    if (!usage) usage = Usage::of(cache.root);
+    const bool may_be_elsewhere = usage->may_have_unseen_job && now() - own_last_use(entry) < longest_silent_build;
+    if (!usage->is_open(*entry.lock_file()) && !may_be_elsewhere) continue;
+    entry.state = State::building;
+    entry.findings.clear();
   }
 }
 
@@ -92,6 +107,7 @@ void spread_use(const Snapshot& cache, std::span<Moment> last_uses) {
 void settle_states(Snapshot& cache) {
   mark_partly_listed(cache);
   mark_building(cache);
+  mark_held_batons(cache);
   settle_triton_kernels(cache);
 
   std::vector<Moment> last_uses;

@@ -16,13 +16,13 @@ std::vector<std::pair<Key, Total>> largest_first(const std::map<Key, Total>& tot
   return sorted;
 }
 
+}  // namespace
+
 bool is_within(const fs::path& path, const fs::path& folder) {
   std::error_code ignored;
   const fs::path outer = fs::weakly_canonical(folder, ignored);
   return std::ranges::mismatch(outer, fs::weakly_canonical(path, ignored)).in1 == outer.end();
 }
-
-}  // namespace
 
 void Total::add(const Entry& entry) {
   ++entries;
@@ -62,7 +62,7 @@ std::vector<OtherCache> other_caches(const fs::path& root) {
     if (bytes > 0) caches.push_back({place, bytes});
     if (header_bytes > 0)
       caches.push_back(
-          {{place.path / "precompiled_headers", "`kcache prune --headers` removes them", true}, header_bytes});
+          {{place.path / "precompiled_headers", "`kcache prune --headers` removes them", true, false}, header_bytes});
   }
   return caches;
 }

@@ -31,6 +31,9 @@ struct OtherCache {
   uint64_t bytes = 0;
 };
 
+// Through links too. A folder lies within itself.
+[[nodiscard]] bool is_within(const fs::path& path, const fs::path& folder);
+
 // The compile caches outside the root that this user can read.
 [[nodiscard]] std::vector<OtherCache> other_caches(const fs::path& root);
 

@@ -10,7 +10,7 @@ constexpr size_t min_pairs = 2;
 constexpr double noise_in_pace = 1.05;
 constexpr Seconds min_change_in_pace{1e-4};
 
-using Calls = std::vector<ObservedCall>;
+using CallList = std::vector<ObservedCall>;
 using TimesByFunction = std::map<std::string, std::vector<double>>;
 
 // Of an even number, the lower of the middle two: the first call after a compile is often slow.
@@ -33,7 +33,7 @@ Seconds typical_time(const TimesByFunction& times) {
 
 std::optional<Seconds> steady_call_time(const ObservedCalls& calls) {
   std::optional<Seconds> slowest;
-  for (const Calls& of_process : calls | std::views::values) {
+  for (const CallList& of_process : calls | std::views::values) {
     TimesByFunction times;
     for (const ObservedCall& call : of_process) {
       if (!call.has_compiled) times[call.function].push_back(call.time.count());
@@ -71,7 +71,7 @@ std::optional<double> slowdown_between(const ObservedCalls& before, const Observ
 
 Seconds time_in_calls(const ObservedCalls& calls) {
   Seconds slowest{};
-  for (const Calls& of_process : calls | std::views::values) {
+  for (const CallList& of_process : calls | std::views::values) {
     const auto times = of_process | std::views::transform(&ObservedCall::time);
     slowest = std::max(slowest, std::ranges::fold_left(times, Seconds(0), std::plus()));
   }
@@ -79,7 +79,7 @@ Seconds time_in_calls(const ObservedCalls& calls) {
 }
 
 bool keeps_compiling(const ObservedCalls& calls) {
-  return std::ranges::any_of(calls | std::views::values, [](const Calls& of_process) {
+  return std::ranges::any_of(calls | std::views::values, [](const CallList& of_process) {
     const auto compiling = std::ranges::count(of_process, true, &ObservedCall::has_compiled);
     return of_process.size() > 2 && of_process.back().has_compiled && 2 * compiling > std::ssize(of_process);
   });

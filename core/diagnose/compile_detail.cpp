@@ -54,11 +54,11 @@ LinkedText guards_as_text(std::span<const MarkedGuard> guards) {
   return stage;
 }
 
-void add_code(CompileDetail& detail, const Snapshot& cache, TraceDocument& document, const GraphTexts& graphs) {
+void add_code(CompileDetail& detail, const Snapshot& cache, TraceDocument& document, std::string_view post_grad) {
   const bool is_backward = document.name == "backward-code";
   const Entry* entry = entry_with_key(cache, document.wrapper_key);
   const Entry* wrapper = entry && entry->kind == Kind::wrapper ? entry : nullptr;
-  LinkedCode code = link_code(cache, wrapper, {document.name, std::move(document.text)}, graphs);
+  LinkedCode code = link_code(cache, wrapper, {document.name, std::move(document.text)}, post_grad);
   for (CodeStep& step : code.steps) step.is_backward = is_backward;
   detail.steps.append_range(code.steps);
   detail.stages.push_back(std::move(code.text));
@@ -75,14 +75,13 @@ void number_namesakes(std::span<LinkedText> stages) {
 CompileDetail detail_from(const Snapshot& cache, const CompileList& all, const ListedCompile& compile,
                           std::vector<TraceDocument> documents) {
   CompileDetail detail{&compile};
-  GraphTexts graphs;
+  std::string_view post_grad;
   for (TraceDocument& document : documents) {
-    if (document.name == "dynamo") graphs.dynamo = document.text;
-    if (document.name.ends_with("post-grad")) graphs.post_grad = document.text;
+    if (document.name.ends_with("post-grad")) post_grad = document.text;
     if (document.name == "guards") {
       for (ListedGuard& guard : list_guards(document.text)) detail.guards.push_back({std::move(guard)});
     } else if (document.name == "code" || document.name == "backward-code") {
-      add_code(detail, cache, document, graphs);
+      add_code(detail, cache, document, post_grad);
     } else {
       detail.stages.push_back(link_graph(document.name, document.text));
     }

@@ -23,10 +23,13 @@ LineNotes note_lines(std::span<const Finding> findings) {
     std::vector<Frame> lines{finding.place};
     const bool arose_elsewhere = !finding.stack.empty() && !finding.stack.front().same_place(finding.place);
     if (arose_elsewhere && *sort != LineNote::Sort::warning) lines.push_back(finding.stack.front());
+    // Beside the line, the function's name says nothing new.
+    std::string text = message_of(finding);
+    if (const std::string name = fill_text("[[{function}: ]]", finding.arguments); text.starts_with(name)) text.erase(0, name.size());
     for (const Frame& line : lines) {
       // A path that is not whole names no file to open.
       if (line.line > 0 && line.file.contains('/') && owner_of(line.file) != Owner::pytorch)
-        notes[line.file].push_back({*sort, line, message_of(finding)});
+        notes[line.file].push_back({*sort, line, text});
     }
   }
   return notes;

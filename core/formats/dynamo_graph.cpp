@@ -29,6 +29,12 @@ std::string_view without_number(std::string_view node) {
   return last != std::string_view::npos && node[last] == '_' ? node.substr(0, last) : node;
 }
 
+// Not "l_x_ = L_x_", which only renames an input.
+bool is_operation(std::string_view statement) {
+  const std::string_view value = text_after(statement, "= ");
+  return !statement.starts_with('#') && leading_identifier(value) != value;
+}
+
 bool works_in_place(std::string_view statement) {
   const std::string_view expression = statement.substr(0, statement.find(';'));
   const std::initializer_list<std::string_view> signs{
@@ -70,11 +76,12 @@ DynamoGraph DynamoGraph::read(std::string_view text) {
       current = position->second;
     } else if (statement.starts_with("def ") || statement.starts_with("return ")) {
       current.reset();
-    } else if (current && !statement.starts_with('#') && statement.contains("= ")) {
+    } else if (is_operation(statement)) {
       ++graph.operations;
+      graph.changes_tensors = graph.changes_tensors || works_in_place(statement);
+      if (!current) continue;  // Some releases name no line for a model that is made of torch.nn alone.
       ++lines[*current].operations;
       ++lines[*current].nodes[without_number(leading_identifier(statement))];
-      graph.changes_tensors = graph.changes_tensors || works_in_place(statement);
     }
   }
   graph.repetition = largest_repetition(lines);

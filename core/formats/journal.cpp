@@ -64,6 +64,7 @@ void read_start(const Json& record, Journal& journal) {
   journal.scheduler_job = text_member(record, "scheduler_job");
   journal.variables = read_variables(record);
   journal.is_rehearsal = member(record, "rehearsal") == true;
+  journal.is_cold = member(record, "cold") == true;
   journal.command = texts_of(member(record, "command"));
   if (!journal.follows_processes()) journal.command = harmless_command(journal.command);
 }
@@ -177,6 +178,7 @@ std::string recording_record_line(const Journal& start) {
                              {"commit", text_or_null(start.commit)},
                              {"scheduler_job", text_or_null(start.scheduler_job)},
                              {"rehearsal", start.is_rehearsal},
+{"cold", start.is_cold},
                              {"variables", start.variables}});
 }
 

@@ -79,6 +79,7 @@ struct Journal {
   std::string scheduler_job;
   Values variables;  // As in ProcessRecord, but at the job's start.
   bool is_rehearsal = false;  // kcache ran the job for itself, on a scratch cache, and perhaps not to its end.
+  bool is_cold = false;       // Recorded with --cold.
   std::optional<Cure> cure;
 
   std::vector<ProcessRecord> processes;
@@ -106,6 +107,8 @@ struct Journal {
   size_t unread_records = 0;  // Cut short, or of a later format.
 
   [[nodiscard]] static Journal read(std::string_view text);
+
+  [[nodiscard]] bool has_own_cache() const { return is_rehearsal || is_cold; }  // Which was empty, and is gone.
 
   // Recordings of kcache 0.1 have only a command, compiler calls, loaded keys and an end.
   [[nodiscard]] bool follows_processes() const { return !host.empty(); }

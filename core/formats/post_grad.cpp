@@ -122,6 +122,14 @@ std::vector<Frame> PostGradGraph::lines_of(std::span<const std::string> node_nam
   return frames;
 }
 
+std::vector<Frame> PostGradGraph::lines_of_operation(std::string_view operation) const {
+  std::vector<Frame> frames;
+  for (const Node& node : nodes_) {
+    if (node.operation == operation) frames.push_back(node.line ? lines_[*node.line] : Frame());
+  }
+  return frames;
+}
+
 bool PostGradGraph::is_only_calls(const Frame& line) const {
   bool has_call = false;
   for (const Node& node : nodes_) {

@@ -29,6 +29,9 @@ class PostGradGraph {
   enum class Calls : uint8_t { left_out, included };
   [[nodiscard]] std::vector<Frame> lines_of(std::span<const std::string> node_names, Calls calls) const;
 
+  // The line of each node of an operation such as "mm", in order. A node with none has an empty one.
+  [[nodiscard]] std::vector<Frame> lines_of_operation(std::string_view operation) const;
+
   // An operation that reads or writes by a tensor of indices, which a kernel checks.
   struct Lookup {
     Frame line;

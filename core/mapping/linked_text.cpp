@@ -16,16 +16,6 @@ std::vector<FusedLine> as_fused(std::span<const Frame> frames) {
   return lines;
 }
 
-// The nodes of Dynamo's graph that are named right above a line: "# Topologically Sorted Source Nodes: [linear, add]".
-Strings source_nodes_above(std::span<const std::string_view> lines, int line) {
-  Strings nodes;
-  for (int above = line - 1; above >= 1 && trim(lines[above - 1]).starts_with('#') && nodes.empty(); --above) {
-    for (const std::string_view node : split(text_between(lines[above - 1], "Source Nodes: [", "]"), ','))
-      nodes.emplace_back(trim(node));
-  }
-  return nodes;
-}
-
 }  // namespace
 
 std::vector<Frame> LinkedText::origins_of(int line) const {
@@ -62,18 +52,13 @@ LinkedText link_graph(std::string name, std::string text) {
   return graph;
 }
 
-LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code, const GraphTexts& graphs) {
+LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code, std::string_view post_grad_graph) {
   std::optional<WrapperMap> map = wrapper ? std::optional(map_wrapper(cache, *wrapper)) : std::nullopt;
   if (map && map->code().empty()) map.reset();
   if (map) code.text = map->code();
 
-  const std::vector<std::string_view> lines = split_lines(code.text);
   const WrapperOutline outline = outline_wrapper(code.text, read_wrapper(code.text).value_or(Wrapper()));
-  const PostGradGraph dynamo(graphs.dynamo);
-  const PostGradGraph post_grad(graphs.post_grad, code.text);
-  const auto lines_by_comment = [&](int line) {
-    return as_fused(dynamo.lines_of(source_nodes_above(lines, line), PostGradGraph::Calls::included));
-  };
+  const PostGradGraph post_grad(post_grad_graph, code.text);
 
   std::vector<CodeStep> steps;
   for (const auto [index, place] : std::views::enumerate(outline.kernels)) {
@@ -89,14 +74,13 @@ LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText cod
   }
 
   std::map<std::string, CodeStep> by_operator;
-  for (const OperatorCall& call : outline.calls) {
-    std::vector<FusedLine> origins = map ? innermost_line(map->stack_at(call.line)) : std::vector<FusedLine>();
-    if (origins.empty()) origins = lines_by_comment(call.line);
+  const auto stored_stack = [&](int line) { return map ? map->stack_at(line) : Stack(); };
+  for (const MappedCall& call : map_calls(outline.calls, post_grad, stored_stack)) {
     const CodeStep::Sort sort = call.is_library_kernel() ? CodeStep::Sort::library_call : CodeStep::Sort::fallback;
     CodeStep& step = by_operator.try_emplace(call.name, sort, call.name).first->second;
     ++step.calls;
-    merge_lines(step.lines, origins);
-    code.parts.push_back({call.line, call.line, frames_in(origins)});
+    merge_lines(step.lines, call.lines);
+    code.parts.push_back({call.line, call.line, frames_in(call.lines)});
   }
   steps.append_range(by_operator | std::views::values);
   return {std::move(code), std::move(steps)};

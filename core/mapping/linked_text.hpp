@@ -41,13 +41,7 @@ struct LinkedCode {
   std::vector<CodeStep> steps;
 };
 
-// The graphs of the same compile. They give the lines where the cache has no graph for the wrapper.
-struct GraphTexts {
-  std::string_view dynamo;
-  std::string_view post_grad;
-};
-
-// `wrapper` is null when the cache lacks it.
-[[nodiscard]] LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code, const GraphTexts& graphs);
+// `wrapper` is null when the cache lacks it. The graph then gives the lines alone.
+[[nodiscard]] LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code, std::string_view post_grad_graph);
 
 }  // namespace kcache

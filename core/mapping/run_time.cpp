@@ -71,8 +71,10 @@ class OriginFinder {
     Origin origin{is_own_time ? KernelSort::generated : KernelSort::library};
     if (!map) return origin;
     auto calls = map->calls() | std::views::filter([&](const OperatorCall& it) { return it.name == site.operation; });
-    for (const OperatorCall& call : calls | std::views::drop(site.ordinal) | std::views::take(1)) origin.stack = map->stack_at(call.line);
-    origin.lines = innermost_line(origin.stack);
+    for (const MappedCall& call : calls | std::views::drop(site.ordinal) | std::views::take(1)) {
+      origin.stack = map->stack_at(call.line);
+      origin.lines = call.lines.empty() ? innermost_line(origin.stack) : call.lines;
+    }
     return origin;
   }
 

@@ -146,9 +146,9 @@ void ModelIndex::add(const Snapshot& cache, const Entry& graph, const Entry& wra
     entries.append_range(std::array{cache.index_of(graph), cache.index_of(wrapper)});
     entries.append_range(graph.used_by);
   }
-  for (const OperatorCall& call : map.calls()) {
+  for (const MappedCall& call : map.calls()) {
     if (call.is_library_kernel()) continue;
-    for (const FusedLine& fused : innermost_line(map.stack_at(call.line))) line_of(fused.frame).fallbacks.insert(call.name);
+    for (const FusedLine& fused : call.lines) line_of(fused.frame).fallbacks.insert(call.name);
   }
   for (const MappedKernel& kernel : map.kernels()) {
     for (const EntryIndex index : kernel.entries) {

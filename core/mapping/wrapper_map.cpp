@@ -4,7 +4,6 @@
 
 #include "formats/kernel_source.hpp"
 #include "formats/key.hpp"
-#include "formats/post_grad.hpp"
 
 namespace kcache {
 namespace {
@@ -79,12 +78,33 @@ std::vector<FusedLine> innermost_line(const Stack& stack) {
 void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more) {
   const auto place = [](const FusedLine& line) { return std::tie(line.frame.file, line.frame.line); };
   for (const FusedLine& line : more) {
+    if (is_guest_file(line.frame.file)) continue;
     const auto at = std::ranges::lower_bound(lines, place(line), {}, place);
     if (at != lines.end() && at->frame.same_place(line.frame))
       at->is_guess &= line.is_guess;
     else
       lines.insert(at, line);
   }
+}
+
+std::vector<MappedCall> map_calls(std::span<const OperatorCall> calls, const PostGradGraph& graph,
+                                  const std::function<Stack(int line)>& stack_at) {
+  std::map<std::string_view, std::vector<size_t>> positions;
+  for (const auto [position, call] : std::views::enumerate(calls)) positions[call.name].push_back(position);
+
+  std::vector<MappedCall> mapped(calls.size());
+  for (const auto& [name, own] : positions) {
+    const std::vector<Frame> nodes = graph.lines_of_operation(text_after(name, "::"));
+    for (const auto [ordinal, position] : std::views::enumerate(own)) {
+      MappedCall& call = mapped[position] = {calls[position], innermost_line(stack_at(calls[position].line))};
+      const auto is_stored_line = [&](const Frame& node) { return node.same_place(call.lines.front().frame); };
+      if (nodes.empty() || (!call.lines.empty() && std::ranges::any_of(nodes, is_stored_line))) continue;
+      // The stored line has no such operation. The code mostly keeps the graph's order.
+      call.lines.clear();
+      if (nodes.size() == own.size() && !nodes[ordinal].file.empty()) call.lines = {{nodes[ordinal], true}};
+    }
+  }
+  return mapped;
 }
 
 WrapperMap::WrapperMap(const Snapshot& cache, const Entry& wrapper, const Entry* graph) {
@@ -103,11 +123,11 @@ void WrapperMap::join(const Snapshot& cache, const Entry* wrapper, const std::op
   const Wrapper content = read_wrapper(code_).value_or(Wrapper());
   WrapperOutline outline = outline_wrapper(code_, content);
   last_call_line_ = outline.last_call_line;
-  calls_ = std::move(outline.calls);
 
   const PostGradGraph post_grad(graph_file ? graph_file->post_grad_graph() : "", code_);
   auto provenance = graph_file ? graph_file->kernel_stacks() : std::map<std::string, std::vector<Stack>>();
   if (graph_file) linemap_ = graph_file->linemap();
+  calls_ = map_calls(outline.calls, post_grad, [this](int line) { return linemap_stack(line); });
   for (const LineStart& start : linemap_) add_innermost(all_lines_, start.stack);
   add_frames(all_lines_, post_grad.lines(), false);
 

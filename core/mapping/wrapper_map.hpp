@@ -8,6 +8,8 @@
 #include "formats/graph.hpp"
 #include "formats/wrapper.hpp"
 
+#include "formats/post_grad.hpp"
+
 namespace kcache {
 
 // A line of the model that went into generated code.
@@ -21,6 +23,14 @@ void merge_lines(std::vector<FusedLine>& lines, std::span<const FusedLine> more)
 
 // The innermost frame that is not PyTorch's own: for `self.up(x)`, that line rather than one in nn.Linear.
 [[nodiscard]] std::vector<FusedLine> innermost_line(const Stack& stack);
+
+struct MappedCall : OperatorCall {
+  std::vector<FusedLine> lines;  // One, if it is known.
+};
+
+// `stack_at` gives what PyTorch stored for a line of the wrapper. That is often the stack of a call's input.
+[[nodiscard]] std::vector<MappedCall> map_calls(std::span<const OperatorCall> calls, const PostGradGraph& graph,
+                                                const std::function<Stack(int line)>& stack_at);
 
 struct MappedKernel {
   KernelPlace place;
@@ -40,7 +50,7 @@ class WrapperMap {
   [[nodiscard]] const std::string& code() const { return code_; }
 
   [[nodiscard]] const std::vector<MappedKernel>& kernels() const { return kernels_; }
-  [[nodiscard]] const std::vector<OperatorCall>& calls() const { return calls_; }
+  [[nodiscard]] const std::vector<MappedCall>& calls() const { return calls_; }
   [[nodiscard]] const std::vector<FusedLine>& all_lines() const { return all_lines_; }
 
   // The kernel that is defined or launched on a line of the wrapper.
@@ -68,7 +78,7 @@ class WrapperMap {
   std::vector<LineStart> linemap_;
   int last_call_line_ = 0;
   std::vector<MappedKernel> kernels_;
-  std::vector<OperatorCall> calls_;
+  std::vector<MappedCall> calls_;
   std::vector<FusedLine> all_lines_;
 };
 

@@ -68,7 +68,7 @@ std::vector<RunGap> recording_gaps(const Journal& journal, std::span<const Trace
 }
 
 std::vector<RunGap> other_cache_gaps(const Snapshot& cache, const Run& run) {
-  if (!run.journal) return {};
+  if (!run.journal || run.journal->is_cold) return {};
   std::vector<RunGap> gaps;
   for (const std::string& folder : run.journal->cache_folders) {
     if (!is_recorders_cache(folder, run.journal->kept_in, cache.root.path()))

@@ -27,7 +27,8 @@ std::string first_records(const RecordRequest& request, Moment started) {
                       .commit = git_commit(),
                       .scheduler_job = scheduler_job(),
                       .variables = compile_variables(environment_with(cache_variable(request))),
- .is_rehearsal = !request.guest_settings.is_null()};
+ .is_rehearsal = !request.guest_settings.is_null(),
+ .is_cold = request.is_cold};
   return recording_record_line(start) + place_record_line(request.root.lexically_normal().native());
 }
 
@@ -67,6 +68,10 @@ class Recorder {
 
   [[nodiscard]] Hook make_hook() const { return {files_.journal(), trace_folder_, request_.guest_settings}; }
 
+  [[nodiscard]] Values cache_variables() {
+    return request_.is_cold ? pinned_variables(cold_cache_.emplace().path()) : cache_variable(request_);
+  }
+
   Recorded finish(JobEnding ending, KeyPartPool* pool) {
     has_job_run_ = true;
     Journal::End end{.wall_time = now() - started_, .exit_status = ending.exit_status, .signal = ending.signal};
@@ -87,7 +92,9 @@ class Recorder {
     append(use_record_line(Strings(std::from_range, compiled_keys(run))) + end_record_line(end));
 
     Recorded recorded{ending, std::move(run), request_.root, why_not_kept_, scratch_};
-    keep_in_jobs_caches(cache_folders, logs, recorded);
+    Strings lasting_folders = cache_folders;
+    if (cold_cache_) std::erase(lasting_folders, cold_cache_->path().native());
+    keep_in_jobs_caches(lasting_folders, logs, recorded);
     return recorded;
   }
 
@@ -141,16 +148,27 @@ class Recorder {
   OpenRecording files_;
   const std::optional<fs::path> users_trace_folder_;
   const fs::path trace_folder_;
+  std::optional<ScratchFolder> cold_cache_;
   bool has_job_run_ = false;
 };
 
 }  // namespace
 
+Values pinned_variables(const fs::path& cache) {
+  return {{"TORCHINDUCTOR_CACHE_DIR", cache},
+          {"TRITON_CACHE_DIR", cache / "triton"},
+          {"TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE", "0"},
+          {"TORCHINDUCTOR_AUTOGRAD_REMOTE_CACHE", "0"},
+          {"TORCHINDUCTOR_AUTOTUNE_REMOTE_CACHE", "0"},
+          {"TORCHINDUCTOR_BUNDLED_AUTOTUNE_REMOTE_CACHE", "0"},
+          {"TORCH_DYNAMO_AUTOMATIC_DYNAMIC_REMOTE_PGO", "0"}};
+}
+
 Recorded record_launched(const RecordRequest& request, const Launcher& launch, KeyPartPool* pool) {
   Recorder recorder(request, request.guest_settings.is_null() ? environment_variable("TORCH_TRACE") : std::nullopt);
   const Hook hook = recorder.make_hook();
   Values environment = hook.environment();
-  environment.merge(cache_variable(request));
+  environment.merge(recorder.cache_variables());
   return recorder.finish(launch(hook.keep_in(request.command), environment), pool);
 }
 
@@ -168,6 +186,7 @@ Recorded record(const RecordRequest& request, const Foreground& foreground, KeyP
   try {
     return record_launched(request, launch, pool);
   } catch (const std::exception& error) {
+    if (!ending && request.is_cold) throw;
     if (!ending) ending = foreground.run(request.command, cache_variable(request));
     return {.ending = must(*ending), .cache = request.root, .why_not_kept = error.what()};
   }

@@ -14,7 +14,11 @@ struct RecordRequest {
   std::string name;
   fs::path folder;      // That it runs in, if not the current one.
   Json guest_settings;  // Only of a rehearsal.
+  bool is_cold = false;  // It compiles into a scratch cache, and only its recording goes to the root.
 };
+
+// With these, no cache of the user's is read or written, here or on a server.
+[[nodiscard]] Values pinned_variables(const fs::path& cache);
 
 struct Recorded {
   JobEnding ending;

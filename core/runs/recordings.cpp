@@ -38,6 +38,7 @@ Journal read_outline(const Snapshot& cache, const Entry& recording) {
           .commit = journal.commit,
           .scheduler_job = journal.scheduler_job,
           .is_rehearsal = journal.is_rehearsal,
+.is_cold = journal.is_cold,
           .last_heard_from = journal.last_heard_from,
           .end = journal.end};
 }
@@ -122,8 +123,9 @@ std::vector<RecordedJob> recorded_jobs(const Snapshot& cache) {
   std::vector<RecordedJob> jobs;
   for (Recording& recording : recordings) {
     const auto is_fellow = [&](const Recording& earlier) { return is_of_one_job(earlier, recording); };
-    const auto job =
-        std::ranges::find_if(jobs, [&](const RecordedJob& one) { return std::ranges::any_of(one, is_fellow); });
+    const bool may_have_fellows = !recording.outline.name.empty() || !recording.outline.scheduler_job.empty();
+    const auto has_fellow = [&](const RecordedJob& one) { return std::ranges::any_of(one, is_fellow); };
+    const auto job = may_have_fellows ? std::ranges::find_if(jobs, has_fellow) : jobs.end();
     (job == jobs.end() ? jobs.emplace_back() : *job).push_back(std::move(recording));
   }
   return jobs;

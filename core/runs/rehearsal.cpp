@@ -55,17 +55,6 @@ class Prompter {
   Moment last_news_ = now();
 };
 
-// No cache of the user's is read or written, here or on a server.
-Values pinned_variables(const fs::path& cache) {
-  return {{"TORCHINDUCTOR_CACHE_DIR", cache},
-          {"TRITON_CACHE_DIR", cache / "triton"},
-          {"TORCHINDUCTOR_FX_GRAPH_REMOTE_CACHE", "0"},
-          {"TORCHINDUCTOR_AUTOGRAD_REMOTE_CACHE", "0"},
-          {"TORCHINDUCTOR_AUTOTUNE_REMOTE_CACHE", "0"},
-          {"TORCHINDUCTOR_BUNDLED_AUTOTUNE_REMOTE_CACHE", "0"},
-          {"TORCH_DYNAMO_AUTOMATIC_DYNAMIC_REMOTE_PGO", "0"}};
-}
-
 Values write_stand_ins(const Rewrites& rewrites, const fs::path& folder) {
   Values stand_ins;
   for (const auto& [path, rewrite] : rewrites) {

@@ -194,7 +194,7 @@ std::set<std::string> earlier_keys(const Snapshot& cache, const Run& run) {
   std::set<std::string> keys;
   for (const RecordedJob& job : recorded_jobs(cache)) {
     if (job.front().outline.started >= run.started) break;
-    if (is_rehearsal(job)) continue;
+    if (job.front().outline.has_own_cache()) continue;
     for (const Recording& recording : job) keys.merge(used_keys(cache, recording));
   }
   return keys;

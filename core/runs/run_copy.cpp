@@ -24,9 +24,26 @@ std::vector<EntryIndex> entries_to_ship(const Snapshot& cache, const Run& run) {
     if (const auto unit = cache[index].unit) more.push_back(*unit);
   }
   for (const Entry& entry : cache.entries) {
-    if (entry.kind == Kind::other) more.push_back(cache.index_of(entry));
+    if (entry.kind == Kind::other || is_self_contained(entry.kind)) more.push_back(cache.index_of(entry));
   }
   entries.append_range(more);
+  put_in_order(entries);
+  return entries;
+}
+
+std::vector<EntryIndex> entries_made_by(const Snapshot& cache, const Run& run) {
+  std::vector<EntryIndex> entries;
+  if (run.journal && run.journal->has_own_cache()) return entries;
+  for (const auto [trace, compile] : run.compiles()) {
+    for (const CacheLookup& lookup : compile->lookups) {
+      const Entry* graph = lookup.outcome == CacheLookup::Outcome::miss ? entry_with_key(cache, lookup.key) : nullptr;
+      if (graph) entries.push_back(cache.index_of(*graph));
+    }
+    for (const std::string& key : compile->wrapper_keys) {
+      const Entry* wrapper = entry_with_key(cache, key);
+      if (wrapper && wrapper->used_by.empty()) entries.push_back(cache.index_of(*wrapper));
+    }
+  }
   put_in_order(entries);
   return entries;
 }

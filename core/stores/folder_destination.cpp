@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "stores/sorts.hpp"
 #include "sys/writable_folder.hpp"
 
@@ -20,6 +22,12 @@ bool is_too_open(const fs::path& file, mode_t mode) {
   constexpr mode_t others = S_IRWXG | S_IRWXO;
   struct stat status{};
   return (mode & others) == 0 && lstat(file.c_str(), &status) == 0 && (status.st_mode & others) != 0;
+}
+
+void set_modified(const WritableFolder& folder, std::string_view name, Moment moment) {
+  const auto seconds = std::chrono::floor<std::chrono::seconds>(moment);
+  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {seconds.time_since_epoch().count(), (moment - seconds).count()}}};
+  utimensat(folder.fd(), std::string(name).c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
 }
 
 class FolderDestination : public Destination {
@@ -62,6 +70,7 @@ class FolderDestination : public Destination {
     const InputFile content = must(item.open());
     const bool is_new = !has_already(item, content) || is_too_open(folder / file_name(item.path), item.mode);
     if (is_new) write(folder, item, content);
+    if (item.modified) set_modified(folder, file_name(item.path), *item.modified);
     if (!item.superseded.empty()) must(folder.remove(std::string(file_name(item.superseded))));
     return is_new;
   }

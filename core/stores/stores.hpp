@@ -28,6 +28,7 @@ struct Parcel {
     bool is_named_for_content = false;  // Then other content under its name is damaged, whatever it looks like.
     std::string superseded;  // The path of the same file with its secrets, which an earlier copy may have left.
     mode_t mode = 0666;
+    std::optional<Moment> modified;  // If the copy is to keep that time.
   };
 
   std::vector<Item> items;

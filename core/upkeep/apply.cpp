@@ -20,15 +20,20 @@ using Verdict = Result<std::optional<SkipReason>>;
 
 std::string name_of_file(const File& file) { return std::string(file.name()); }
 
+// Where its lock is, or would be if a job had taken it since the scan. Empty for a kind that has none.
+std::string lock_path_of(const Entry& entry) {
+  if (const File* lock = entry.lock_file()) return lock->path;
+  if (entry.kind == Kind::extension) return entry.area + entry.key + "/lock";
+  return is_native(entry.kind) ? entry.area + key_lock(entry.key) : "";
+}
+
 class Applier {
  public:
   Applier(const Snapshot& cache, const Plan& plan) : cache_(cache), plan_(plan), usage_(Usage::of(cache.root)) {}
 
   Verdict carry_out(const Step& step) {
     const Entry& entry = cache_[step.entry];
-    const std::string lock_path = entry.lock_file()       ? entry.lock_file()->path
-                                  : is_native(entry.kind) ? entry.area + key_lock(entry.key)
-                                                          : "";
+    const std::string lock_path = lock_path_of(entry);
     std::optional<FileLock> lock;
     if (!lock_path.empty() && status_now(lock_path)) {
       auto taken = FileLock::acquire(cache_.root.folder(), lock_path, Seconds(0));
@@ -54,7 +59,7 @@ class Applier {
       if (!shorter) return SkipReason::unknown;
       if (const Result<> written = rewrite(*group, *shorter); !written) return std::unexpected(written.error());
     }
-    return (entry.kind == Kind::triton_build && step.is_whole ? remove_triton_build(step) : remove_files(step))
+    return (is_one_directory(entry.kind) && step.is_whole ? remove_directory(step) : remove_files(step))
         .transform([] { return std::optional<SkipReason>(); });
   }
 
@@ -135,9 +140,9 @@ class Applier {
     return unlinkat(parent->fd(), std::string(file_name(path)).c_str(), AT_REMOVEDIR) == 0 || errno == ENOENT;
   }
 
-  // PyTorch restores a build that is absent, but never one that is half there. So the directory is renamed away first,
+  // A program makes a build that is absent, but never one that is half there. So the directory is renamed away first,
   // unless that would take something else along.
-  [[nodiscard]] Result<> remove_triton_build(const Step& step) const {
+  [[nodiscard]] Result<> remove_directory(const Step& step) const {
     const std::string_view path = parent_path(step.removals.front()->path);
     std::error_code ignored;
     if (std::cmp_not_equal(std::ranges::distance(fs::directory_iterator(cache_.root.path() / path, ignored)),

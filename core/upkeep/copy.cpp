@@ -154,7 +154,7 @@ class Copier {
 
   bool add_parcels(const Entry& entry, std::span<const File* const> files) {
     for (const std::string& folder : folders_there(entry)) {
-      Parcel parcel{.is_one_directory = entry.kind == Kind::triton_build};
+      Parcel parcel{.is_one_directory = is_one_directory(entry.kind)};
       uint64_t bytes = 0;
       for (const File* file : files) {
         const std::string path = folder.empty() ? path_there(entry, *file) : folder + std::string(file->name());
@@ -226,7 +226,7 @@ class Copier {
     // Only a server knows under which key a tuning result of a server belongs.
     const bool is_servers_own = cache_.root.sort() == Store::Sort::server && entry.kind == Kind::autotune;
     std::vector<const File*> files;
-    if (entry.kind == Kind::other && !is_to_folder()) return files;
+    if ((entry.kind == Kind::other || is_self_contained(entry.kind)) && !is_to_folder()) return files;
     for (const File& file : entry.files) {
       const bool is_by_product = is_lock(file) || file.path.ends_with(".pyc") || file.path.contains("_CxxBuild/");
       const bool fits =
@@ -252,6 +252,8 @@ class Copier {
         note("keyed-by-path");
       if (is_loaded_binary(entry) && !entry.used_by.empty() && final_place_ != cache_.root.path())
         note("loaded-by-path");
+      const bool names_own_folder = entry.kind == Kind::flashinfer || (entry.kind == Kind::extension && entry.file_ending("/main.o"));
+      if (names_own_folder && final_place_ != cache_.root.path()) note("built-by-path");
       if (entry.kind == Kind::autotune && carried.empty()) note("unnamed-tuning");
       return;
     }
@@ -259,6 +261,7 @@ class Copier {
     if (is_native(entry.kind) && entry.output_file()) note("libraries");
     if (entry.kind == Kind::triton_build && cache_.users(entry, Kind::graph).empty()) note("triton-builds");
     if (entry.kind == Kind::aoti || entry.kind == Kind::serving) note("whole-builds");
+    if (is_self_contained(entry.kind)) note("other-caches");
     if (entry.kind == Kind::other) note("unknown-files");
     if (carried.empty() && entry.file_ending(".best_config")) note("tuning");
     if (is_to_server && carried.size() > 1) note("variants");

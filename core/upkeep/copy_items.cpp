@@ -60,7 +60,7 @@ Result<InputFile> content_of(const Snapshot& cache, const Entry& entry, const Fi
     });
 
   Result<InputFile> input = cache.root.open_file(file.path);
-  const bool may_hold_graphs = is_pickled(entry) || entry.kind == Kind::serving || entry.kind == Kind::other;
+  const bool may_hold_graphs = is_pickled(entry) || entry.kind == Kind::serving || entry.kind == Kind::precompile || entry.kind == Kind::other;
   if (!input || !may_hold_graphs) return input;
   return blank_file(*std::move(input)).transform([](BlankedFile&& blanked) { return std::move(blanked.content); });
 }
@@ -73,6 +73,7 @@ bool is_targets_own(const Entry& entry, const File& file, const fs::path& final_
     const std::string code = there.read_all().value_or("");
     return code.contains("#include \"" + final_place.native()) && read_wrapper(code).has_value();
   }
+  if (is_self_contained(entry.kind)) return false;  // Its files belong together.
   const bool is_library = entry.kind != Kind::other && file.path.ends_with(".so");
   return is_library && there.size() != file.status.bytes &&
          check_binary(std::move(there), BinaryCheck::content).has_value();
@@ -103,6 +104,8 @@ Result<Parcel::Item> item_to_copy(const Snapshot& cache, const Entry& entry, con
   Result<InputFile> original = cache.root.open_file(file.path);
   if (!original) return std::unexpected(original.error());
   Parcel::Item item{.path = path, .mode = mode_of(cache, entry, file)};
+  // A file that kcache does not know may be the source of such a build.
+  if (has_trait(entry.kind, trait::ninja_build) || entry.kind == Kind::other) item.modified = file.status.modified;
   item.open = [&cache, &entry, &file, final_place, path] { return content_of(cache, entry, file, final_place, path); };
   if (!is_pickled(entry)) {
     item.may_stay = [&entry, &file, final_place](InputFile there) {

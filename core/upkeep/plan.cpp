@@ -350,22 +350,25 @@ Seconds cost_of(const Snapshot& cache, const Plan& plan) {
   });
 }
 
+bool looks_like_cache(const Snapshot& cache) {
+  // A hex name alone proves nothing, and a nested cache is somebody's own: /tmp is full of both.
+  const auto is_proof = [&](const Entry& entry) {
+    const bool has_unmistakable_name =
+        entry.key.size() == key_length || entry.key.starts_with("locks/") || entry.kind == Kind::journal;
+    const bool has_sound_content = is_self_contained(entry.kind) || (is_keyed(entry.kind) && entry.state == State::ok);
+    return lies_in_own_root(entry, cache.root.path().filename().native()) && entry.kind != Kind::other &&
+           !lies_outside(entry) && (has_unmistakable_name || has_sound_content);
+  };
+  return cache.entries.empty() || cache.root.path().filename().native().starts_with("torchinductor_") ||
+         std::ranges::any_of(cache.entries, is_proof);
+}
+
 void require_cache(const Snapshot& cache) {
   if (cache.is_partial) throw Error("only a part of the cache has been read");
   if (cache.root.is_only_read()) throw cache.root.refusal_to_change();
   if (!cache.root.is_folder()) return;
 
-  // A hex name alone proves nothing, and a nested cache is somebody's own: /tmp is full of both.
-  const auto is_proof = [&](const Entry& entry) {
-    const bool has_unmistakable_name =
-        entry.key.size() == key_length || entry.key.starts_with("locks/") || entry.kind == Kind::journal;
-    const bool has_sound_content = is_keyed(entry.kind) && entry.state == State::ok;
-    return lies_in_own_root(entry, cache.root.path().filename().native()) && entry.kind != Kind::other &&
-           !lies_outside(entry) && (has_unmistakable_name || has_sound_content);
-  };
-  if (cache.entries.empty() || cache.root.path().filename().native().starts_with("torchinductor_") ||
-      std::ranges::any_of(cache.entries, is_proof))
-    return;
+  if (looks_like_cache(cache)) return;
   throw Error::format("{} does not look like a cache of PyTorch or Triton, so nothing in it is changed",
                       cache.root.path().native());
 }

@@ -29,7 +29,7 @@ struct Restoration {
 
 struct Step {
   EntryIndex entry = 0;
-  std::vector<const File*> removals;  // In the snapshot. Never one that `always_stays`.
+  std::vector<const File*> removals;  // In the snapshot. Of those that always stay, only a stale lock.
   std::vector<Restoration> restorations;
   bool is_whole = false;   // Nothing but its lock stays.
   bool strips_ir = false;  // Of a Triton build that stays, whose group file must then list less.
@@ -75,6 +75,8 @@ struct PrunePolicy {
 
 // Inductor's time for the compiles that the plan may cause: those of the graphs that it touches, and of lone kernels.
 [[nodiscard]] Seconds cost_of(const Snapshot& cache, const Plan& plan);
+
+[[nodiscard]] bool looks_like_cache(const Snapshot& cache);
 
 // Throws unless the store can be changed and plainly is a cache, so that a mistyped path loses nothing.
 void require_cache(const Snapshot& cache);

@@ -60,7 +60,11 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
   };
   const File* source = entry.source_file();
 
-  if (entry.kind == Kind::triton_build) {
+  if (is_self_contained(entry.kind)) {
+    const auto is_lock_fault = [](const Finding* finding) { return finding->cause == "stale-lock"; };
+    if (!std::ranges::all_of(damage, is_lock_fault)) remove_where([](const File&) { return true; });
+    if (std::ranges::any_of(damage, is_lock_fault)) step.removals.push_back(entry.lock_file());
+  } else if (entry.kind == Kind::triton_build) {
     const bool only_binary = damage.size() == 1 && (damage[0]->cause == "cache-entry-missing" ||
                                                     triton_file_role(damage[0]->file) == TritonFile::binary);
     if (auto binary = only_binary ? copy_of_binary(cache, entry) : std::nullopt)

@@ -50,6 +50,7 @@ std::string_view consequence(const Entry& entry, std::string_view file) {
 }
 
 void add_consequence(const Entry& entry, Finding& finding) {
+  if (is_self_contained(entry.kind)) return;
   if (finding.cause == "cache-corrupt")
     finding.remarks.emplace_back(consequence(entry, finding.file));
   else if (finding.cause == "cache-entry-missing")
@@ -104,6 +105,7 @@ class Checker {
       const auto check_content = [](InputFile input) { return check_binary(std::move(input), BinaryCheck::content); };
       return cache_.root.open_file(file.path).and_then(check_content);
     }
+    if (is_self_contained(entry_.kind)) return {};  // The scan has read what else can be checked.
     if (entry_.kind == Kind::triton_build)
       return name.ends_with(".json") ? cache_.root.read(file.path).and_then(check_json) : Result<>();
     if (name.ends_with(".gch")) return cache_.root.open_file(file.path).and_then(check_gcc_precompiled_header);

@@ -12,7 +12,7 @@
 namespace kcache {
 
 [[nodiscard]] inline bool is_damage(const Finding& finding) {
-  return finding.cause == "cache-corrupt" || finding.cause == "cache-entry-missing";
+  return is_one_of(finding.cause, {"cache-corrupt", "cache-entry-missing", "stale-lock"});
 }
 
 [[nodiscard]] inline bool is_unreadable(const Finding& finding) { return finding.cause == "cache-not-readable"; }

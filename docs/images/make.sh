@@ -13,6 +13,7 @@ kernel=triton_per_fused_add_mean_mul_pow_rsqrt_0
 "${window[@]}" --screenshot overview.png
 "${window[@]}" --select $kernel --screenshot entries.png
 "${window[@]}" --select $kernel --view source --theme light --screenshot source.png
+"${window[@]}" --view compiles --screenshot compiles.png
 for view in problems timeline autotune; do
   "${window[@]}" --view $view --size 1500x640 --screenshot $view.png
 done

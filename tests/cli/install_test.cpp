@@ -39,7 +39,7 @@ TEST_CASE("an install needs nothing of the checkout's, and a separate project bu
                      words),
          prefix});
   };
-  CHECK(complete("pr") == "probe prune\n");
+  CHECK(complete("pr") == "profile probe prune\n");
   CHECK(complete("--demo prune --max") == "--max-size --max-files\n");
   CHECK(complete("ls --kind tri") == "triton triton-build\n");
 

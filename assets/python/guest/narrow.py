@@ -48,7 +48,7 @@ class Narrowing:
     def run_afresh(self, context: AbstractContextManager[Any], backward: Tape | None = None) -> Outcome:
         self.on_compile()
         forget_compiled_code()
-        with context:
+        with context, torch.autograd.set_multithreading_enabled(False):
             return self.repeater.run(backward=backward)
 
     def is_right(self, outcome: Outcome) -> bool:

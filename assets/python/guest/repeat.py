@@ -77,8 +77,7 @@ class Repeater:
         if not ends or not starts or has_own_backward:
             return {}
         seeds = [self.seed_for(name, output) for name, output in ends.items()]
-        with torch.autograd.set_multithreading_enabled(False):
-            gradients = torch.autograd.grad(list(ends.values()), list(starts.values()), seeds, allow_unused=True)
+        gradients = torch.autograd.grad(list(ends.values()), list(starts.values()), seeds, allow_unused=True)
         return {GRADIENT + name: gradient for name, gradient in zip(starts, gradients) if gradient is not None}
 
     def changed(self) -> dict[str, torch.Tensor]:
@@ -97,7 +96,10 @@ class Repeater:
             with forward or contextlib.nullcontext():
                 outputs = self.forward()
             results = copies(outputs | self.changed())  # A CUDA graph writes over its outputs.
-            with backward or contextlib.nullcontext():
+            # A plain run uses autograd's own thread, as the job will. A CUDA graph cannot be recorded in a thread
+            # that has not warmed it up.
+            is_plain = backward is None and torch._C._is_multithreading_enabled()
+            with backward or contextlib.nullcontext(), torch.autograd.set_multithreading_enabled(is_plain):
                 gradients = self.backward(outputs)
             return Outcome(results | copies(gradients), has_drawn_random=self.state.has_drawn_random())
         except Exception as error:

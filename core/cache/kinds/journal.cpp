@@ -22,10 +22,21 @@ std::string_view run_of_file(PathParts folder, std::string_view file) {
   return is_run_id(run) && file.substr(run.size()) == ".jsonl" ? run : "";
 }
 
+// From its first record alone. Nothing unless that starts a recording.
+std::optional<Journal> skim_recording(const Store& store, const File& file) {
+  constexpr size_t usual_first_record = 4096;
+  const Result<InputFile> input = store.open_file(file.path);
+  const std::string head = input ? input->read(0, usual_first_record) : "";
+  Journal journal = Journal::read(head.substr(0, head.find('\n') + 1));
+  return journal.action == "record" ? std::optional(std::move(journal)) : std::nullopt;
+}
+
 void read_journal(EntryReader& reader) {
   Entry& entry = reader.entry;
   const File* file = entry.file_ending(".jsonl");
-  Journal journal = Journal::read(file ? reader.checked(*file, reader.store.read(file->path)).value_or("") : "");
+  std::optional<Journal> skimmed = file && reader.draft.is_skimmed ? skim_recording(reader.store, *file) : std::nullopt;
+  const auto text = file && !skimmed ? reader.checked(*file, reader.store.read(file->path)) : std::nullopt;
+  Journal journal = skimmed ? *std::move(skimmed) : Journal::read(text.value_or(""));
   entry.name = trim("kcache " + journal.action);
   entry.variant = format_count(journal.compiles.size(), "compile");
   if (journal.unread_records > 0)

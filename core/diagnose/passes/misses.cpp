@@ -119,7 +119,7 @@ Leads leads_of_compile(const SurveyedCompile& compile, Precedents& precedents, c
   // A recompile misses since it is one, unless it was for other options.
   if (compile.is_recompile() && compile.guard.sort != FailedGuard::Sort::backend) return leads;
   std::optional<Lead> lead;
-  if (survey.is_rehearsal()) return leads;  // It is meant to miss.
+  if (survey.journal() && survey.journal()->has_own_cache()) return leads;  // It is meant to miss.
   if (is(graph, LookupOutcome::miss)) {
     lead = lead_of_miss(compile, *graph, precedents, survey);
   } else if (graph && is(autograd, LookupOutcome::miss)) {
