@@ -1,6 +1,7 @@
 """A short training job on a real architecture, small and with random weights: `python architectures.py NAME`."""
 
 import sys
+from collections.abc import Mapping
 
 import torch
 import transformers
@@ -10,7 +11,7 @@ WIDTH = {"hidden_size": 128, "intermediate_size": 256, "num_attention_heads": 4}
 TEXT = {"vocab_size": 1000, "pad_token_id": 0, "num_hidden_layers": 8, **WIDTH}
 DECODER = {**TEXT, "num_key_value_heads": 2, "head_dim": 32, "use_cache": False}
 IMAGE = {"num_hidden_layers": 8, "image_size": 64, **WIDTH}
-CONFIGURATIONS: dict[str, dict[str, object]] = {
+CONFIGURATIONS: dict[str, Mapping[str, object]] = {
     "llama": DECODER,
     "qwen3": DECODER,
     "gemma2": DECODER,

@@ -50,7 +50,9 @@ def run(scratch: Path) -> None:
     (root / key[1:3] / f"{key}.py").write_bytes(text)
 
     print("\n| A frame | Median | 99th percentile |\n|---|---|---|", flush=True)
-    subprocess.run([PROJECT / "build/bench/frames", root, key, long_trace(scratch, 1000, graph_lines=50_000)], check=True)
+    subprocess.run(
+        [PROJECT / "build/bench/frames", root, key, long_trace(scratch, 1000, graph_lines=50_000)], check=True
+    )
 
     environment = os.environ | {"XDG_CONFIG_HOME": str(scratch), "TERM": "xterm"}
     master, terminal = pty.openpty()

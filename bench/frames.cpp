@@ -1,5 +1,6 @@
-// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE [ID TRACE]
-// ID is an entry with a long source, and TRACE has many compiles, the first with a long graph. Without them, this only draws the first rows and exits.
+// The CPU time of a frame in both interactive faces, without OpenGL's or the terminal's part. Usage: frames CACHE [ID
+// TRACE] ID is an entry with a long source, and TRACE has many compiles, the first with a long graph. Without them,
+// this only draws the first rows and exits.
 #include <imgui.h>
 
 #include <cstdio>

@@ -59,9 +59,10 @@ def ranks(scratch: Path, count: int) -> Path:
 
 
 def with_old_recordings(scratch: Path, count: int) -> Path:
-    """The demo's cache, whose own recording is the last."""
+    """The demo's cache and recording, and older copies of that recording's journal."""
     root = scratch / f"recordings-{count}"
     shutil.copytree(DEMO, root)
+    shutil.copytree(DEMO.with_name("recording"), root / "kcache")
     lines = next(root.glob("kcache/*.jsonl")).read_text(encoding="utf-8").splitlines(keepends=True)
     for number in range(count):
         start = json.loads(lines[0]) | {"started": 1_700_000_000 + 3600 * number}
@@ -80,7 +81,11 @@ def run(scratch: Path) -> None:
     for command in ("time", "why"):
         compare(ask(f"`{command}`, 500 MB of traces", command, many_ranks), lines, rounds=7)
 
-    compare(ask("`why`, 1,500 misses", "why", long_trace(scratch, 1500)), ask("150", "why", long_trace(scratch, 150)), rounds=5)
+    compare(
+        ask("`why`, 1,500 misses", "why", long_trace(scratch, 1500)),
+        ask("150", "why", long_trace(scratch, 150)),
+        rounds=5,
+    )
     compare(ask("`why`, 160 ranks", "why", ranks(scratch, 160)), ask("16", "why", ranks(scratch, 16)), rounds=5)
     few, many = ([KCACHE, "--cache-dir", with_old_recordings(scratch, count), "why"] for count in (50, 500))
     compare(Contender("`why`, 500 old recordings", many), Contender("50", few), rounds=5)

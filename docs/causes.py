@@ -9,8 +9,9 @@ import tomllib
 DOCS = Path(__file__).resolve().parent
 HEAD = """# Causes
 
-Each finding has one of these ids as its `cause`. A real finding is more exact, and has your own names in place of the words in
-capitals. `docs/causes.py` writes this page from [the catalogue](../assets/catalogue/README.md).
+Each finding has one of these ids as its `cause`. A real finding is more exact, and has your own names in place of the
+words in capitals. `docs/causes.py` writes this page from
+[the catalogue](../assets/catalogue/README.md).
 """
 
 
@@ -33,7 +34,9 @@ def page() -> str:
         causes = sorted(tomllib.loads(file.read_text()).get("cause", []), key=lambda cause: cause["id"])
         rows = [f"| `{cause['id']}` | {plain(cause['message'])} | {plain(cause['remedy'])} |\n" for cause in causes]
         if rows:
-            parts.append(f"## {file.stem.capitalize()}\n\n| Cause | Means | What to do |\n|---|---|---|\n{''.join(rows)}")
+            parts.append(
+                f"## {file.stem.capitalize()}\n\n| Cause | Means | What to do |\n|---|---|---|\n{''.join(rows)}"
+            )
     return "\n".join(parts)
 
 

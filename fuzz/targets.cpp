@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
+#include "cache/inspect.hpp"
 #include "diagnose/explain.hpp"
 #include "diagnose/gate.hpp"
 #include "diagnose/text_difference.hpp"
@@ -31,7 +32,6 @@
 #include "formats/tuning.hpp"
 #include "formats/wrapper.hpp"
 #include "formats/x86.hpp"
-#include "cache/inspect.hpp"
 #include "mapping/linked_text.hpp"
 #include "sys/environment.hpp"
 #include "sys/passwords.hpp"
@@ -63,7 +63,9 @@ class MemoryFile {
 class UniformStore : public Store {
  public:
   explicit UniformStore(std::string bytes) : Store(Sort::packed_folder, "/fuzz"), bytes_(std::move(bytes)) {}
-  [[nodiscard]] Result<InputFile> open_file(const std::string& /*path*/) const override { return InputFile::holding(bytes_); }
+  [[nodiscard]] Result<InputFile> open_file(const std::string& /*path*/) const override {
+    return InputFile::holding(bytes_);
+  }
   void walk(const Monitor& /*monitor*/, const std::function<void(Listing)>& /*visit*/) const override {}
 
  private:
@@ -100,8 +102,7 @@ void fuzz_trace(const std::string& text) {
   const MemoryFile file(text);
   use(read_documents(file.path(), {{"0/0"}, {"0/1"}, {"1/0"}, {"aot"}}));
   KeyPartPool pool;
-  for (const TracedCompile& compile :
-       Trace::read(file.path(), &pool).value_or(Trace()).compiles) {
+  for (const TracedCompile& compile : Trace::read(file.path(), &pool).value_or(Trace()).compiles) {
     require(compile.start <= compile.end);
     for (const std::string& guard : compile.failed_guards) use(source_in_user_code(FailedGuard::parse(guard).source));
   }
@@ -134,7 +135,8 @@ void fuzz_log_file(const std::string& bytes) {
 void fuzz_documents(const std::string& text) {
   const FailedGuard failed = FailedGuard::parse(text.substr(0, text.find('\n')));
   for (const ListedGuard& guard : list_guards(text)) use(guard.checks_same_as(failed), readable_guard(guard.text));
-  use(GuardDump::read(text), find_repeated_blocks(text), DynamoGraph::read(text), GraphBreak::read(text), without_passwords(text));
+  use(GuardDump::read(text), find_repeated_blocks(text), DynamoGraph::read(text), GraphBreak::read(text),
+      without_passwords(text));
   require(without_environment_values(text).size() == text.size());
   require(TextDifference(text, text).changes.empty());
   const LinkedText graph = link_graph("", text);
@@ -170,12 +172,19 @@ void fuzz_journal(const std::string& text) {
 
 // NOLINTNEXTLINE(*-identifier-naming): libFuzzer's name.
 extern "C" __attribute__((visibility("default"))) int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  static const auto target =
-      std::map<std::string, void (*)(const std::string&)>{
-          {"pickle", fuzz_pickle},   {"python", fuzz_python},         {"elf", fuzz_elf},
-          {"trace", fuzz_trace},     {"mega-cache", fuzz_mega_cache}, {"log", fuzz_log},
-          {"journal", fuzz_journal}, {"log-file", fuzz_log_file}, {"documents", fuzz_documents}, {"profile", fuzz_profile}, {"other-caches", fuzz_other_caches}}
-          .at(environment_variable("KCACHE_FUZZ_TARGET").value_or(""));
+  static const auto target = std::map<std::string, void (*)(const std::string&)>{
+      {"pickle", fuzz_pickle},
+      {"python", fuzz_python},
+      {"elf", fuzz_elf},
+      {"trace", fuzz_trace},
+      {"mega-cache", fuzz_mega_cache},
+      {"log", fuzz_log},
+      {"journal", fuzz_journal},
+      {"log-file", fuzz_log_file},
+      {"documents", fuzz_documents},
+      {"profile", fuzz_profile},
+      {"other-caches",
+       fuzz_other_caches}}.at(environment_variable("KCACHE_FUZZ_TARGET").value_or(""));
   target({reinterpret_cast<const char*>(data), size});
   return 0;
 }

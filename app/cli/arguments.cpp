@@ -53,7 +53,9 @@ class Grammar {
     return option(name, value_name, help, [&target](const std::string& word) { target = word; });
   }
 
-  CLI::Option* flag(const std::string& name, const std::string& help, bool& target) { return app_.add_flag(name, target, help); }
+  CLI::Option* flag(const std::string& name, const std::string& help, bool& target) {
+    return app_.add_flag(name, target, help);
+  }
 
   template <class Enum, class Target>
   void choice(const std::string& name, Names names, const std::string& help, Target& target) {
@@ -157,7 +159,8 @@ class Parser {
     CLI::App* command = app_.get_subcommands().front();
     const std::string_view run = app::takes_run(command->get_name()) ? " --run --trace" : "";
     command->fallthrough(false);
-    return fmt::format("{}\nSee {} --help for: --cache-dir --demo --json --python --source-root{}\n", app_.help(), app_.get_name(), run);
+    return fmt::format("{}\nSee {} --help for: --cache-dir --demo --json --python --source-root{}\n", app_.help(),
+                       app_.get_name(), run);
   }
 
   // For the first word that was not understood.
@@ -303,12 +306,15 @@ class Parser {
         {"compiles", "compiles 0/1", "compiles 0/1 --stage dynamo", "compiles 0/0 0/1", "compiles --against nightly"},
         compiles_command);
     compiles.words("ID", "A compile to open, or two to compare", opening.ids)->expected(0, 2);
-    compiles.text("--stage", "NAME", "Print one text: dynamo, forward, backward, post-grad, code, guards and more", opening.stage);
+    compiles.text("--stage", "NAME", "Print one text: dynamo, forward, backward, post-grad, code, guards and more",
+                  opening.stage);
     compiles.text("--against", "RUN", "Compare with an earlier run, or a trace", opening.against);
 
     auto [report, report_file] = command("report", "Write the diagnosis into a file, to send to someone",
                                          {"report run.html", "report issue.md", "report bug.zip"}, report_command);
-    report.text("FILE", "", "A page (.html), a text for an issue (.md), or a bug report for PyTorch (.zip)", report_file)->required();
+    report
+        .text("FILE", "", "A page (.html), a text for an issue (.md), or a bug report for PyTorch (.zip)", report_file)
+        ->required();
 
     auto [check, checking] = command(
         "check", "Fail unless a run was warm, or within its budget",
@@ -321,9 +327,12 @@ class Parser {
       checking.rules.max_compile_time = Seconds(seconds.value_or(0));
     });
     check.number("--max-recompiles", "Allow this many recompiles", checking.rules.max_recompiles, 0UZ, 1'000'000'000UZ);
-    check.number("--max-graph-breaks", "Allow graph breaks at this many lines", checking.rules.max_graph_breaks, 0UZ, 1'000'000'000UZ);
-    CLI::Option* baseline = check.text("--baseline", "FILE", "Fail only for graph breaks and recompiles that are not in it", checking.baseline);
-    check.text("--save-baseline", "FILE", "Accept those of this run, and write them there", checking.new_baseline)->excludes(baseline);
+    check.number("--max-graph-breaks", "Allow graph breaks at this many lines", checking.rules.max_graph_breaks, 0UZ,
+                 1'000'000'000UZ);
+    CLI::Option* baseline = check.text(
+        "--baseline", "FILE", "Fail only for graph breaks and recompiles that are not in it", checking.baseline);
+    check.text("--save-baseline", "FILE", "Accept those of this run, and write them there", checking.new_baseline)
+        ->excludes(baseline);
     check.text("--junit", "FILE", "Also write a JUnit report", checking.junit);
   }
 
@@ -336,10 +345,10 @@ class Parser {
 
   void add_trial_commands() {
     group_ = "Trying it out";
-    auto [fix, fixing] = command(
-        "fix", "Try the cures of a slow job, and hand over those that worked",
-        {"fix --patch faster.diff -- python train.py", "fix --budget 20m --yes -- torchrun --nproc-per-node 2 train.py"},
-        fix_command);
+    auto [fix, fixing] = command("fix", "Try the cures of a slow job, and hand over those that worked",
+                                 {"fix --patch faster.diff -- python train.py",
+                                  "fix --budget 20m --yes -- torchrun --nproc-per-node 2 train.py"},
+                                 fix_command);
     fix.text("--patch", "FILE", "Write the patch there, for git apply", fixing.patch);
     fix.duration("--budget", "Stop after this long, with the best so far", fixing.budget);
     add_job(fix, fixing)->required();
@@ -467,8 +476,9 @@ class Parser {
     verify.flag("--headers", "Also check the precompiled headers outside the cache", verifying.headers);
     add_consent(verify, verifying.consent);
 
-    auto [evict, evicting] = command("evict", "Remove entries, and what only they use",
-                                     {"evict cpp_fused_relu_sub_0", "evict --source model.py --dry-run", "evict --run last"}, evict_command);
+    auto [evict, evicting] =
+        command("evict", "Remove entries, and what only they use",
+                {"evict cpp_fused_relu_sub_0", "evict --source model.py --dry-run", "evict --run last"}, evict_command);
     evict.words("ID", "The entries; or with --run, what that run compiled", evicting.selectors);
     evict.option("--source", "FILE[:LINE]", "What this part of the model made",
                  [&](const std::string& word) { evicting.source = Place::parse(word); });

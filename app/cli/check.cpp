@@ -18,7 +18,8 @@ TestCase test_case_of(const GateCheck& check, std::span<const Finding> causes) {
     for (const Finding& finding : findings) {
       const Frame& place = finding.place;
       if (!place.file.empty()) test.body += fmt::format("{}:{}: ", place.file, place.line);
-      test.body += fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
+      test.body +=
+          fmt::format("{}\n{}\n{}\n", message_of(finding), join(finding.evidence, "\n"), remedy_with_fixes(finding));
     }
   }
   return test;

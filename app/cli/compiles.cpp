@@ -49,7 +49,9 @@ Json steps_json(const CompileDetail& detail, CodeStep::Sort sort) {
 }
 
 Json compile_detail_json(const CompileDetail& detail) {
-  const auto stage_json = [](const LinkedText& stage) -> Json { return {{"name", stage.name}, {"bytes", stage.text.size()}}; };
+  const auto stage_json = [](const LinkedText& stage) -> Json {
+    return {{"name", stage.name}, {"bytes", stage.text.size()}};
+  };
   Json json = listed_compile_json(*detail.compile);
   json["stages"] = array_of(detail.stages, stage_json);
   json["guards"] = array_of(detail.guards, guard_json);
@@ -80,7 +82,8 @@ void show_list(Context& context, const DiagnosedRun& diagnosed) {
                   {"recompiles", counts.recompiles},
                   {"total_seconds", total_compile_time(*diagnosed.run).count()}},
                  app::compiles_page(diagnosed.compiles));
-  if (!diagnosed.compiles.empty()) context.hint("Next: " + context.command_line("compiles " + diagnosed.compiles.back().id));
+  if (!diagnosed.compiles.empty())
+    context.hint("Next: " + context.command_line("compiles " + diagnosed.compiles.back().id));
 }
 
 void show_one(Context& context, const CompileList& all, const CompileDetail& detail, const std::string& stage) {
@@ -98,7 +101,8 @@ void show_one(Context& context, const CompileList& all, const CompileDetail& det
 
 void show_two(Context& context, const CompileDetail& before, const CompileDetail& after, const std::string& stage) {
   if (!stage.empty())
-    return answer_with_text(context, stage, TextDifference(text_of_stage(before, stage), text_of_stage(after, stage)).changes);
+    return answer_with_text(context, stage,
+                            TextDifference(text_of_stage(before, stage), text_of_stage(after, stage)).changes);
   context.answer({{"before", compile_detail_json(before)}, {"after", compile_detail_json(after)}},
                  app::compared_compiles_page(before, after));
   context.hint("With --stage NAME, this prints the lines that differ.");
@@ -106,7 +110,9 @@ void show_two(Context& context, const CompileDetail& before, const CompileDetail
 
 void show_pairs(Context& context, std::span<const CompilePair> pairs) {
   const auto side = [](const ListedCompile* compile) { return compile ? listed_compile_json(*compile) : Json(); };
-  const auto pair_json = [&](const CompilePair& pair) -> Json { return {{"before", side(pair.first)}, {"after", side(pair.second)}}; };
+  const auto pair_json = [&](const CompilePair& pair) -> Json {
+    return {{"before", side(pair.first)}, {"after", side(pair.second)}};
+  };
   context.answer({{"pairs", array_of(pairs, pair_json)}}, app::compared_runs_page(pairs));
 }
 
@@ -116,7 +122,8 @@ DiagnosedRun diagnose_without_patches(Context& context, const RunPtr& run, KeyPa
   return {run, evidence};
 }
 
-void compare_with_run(Context& context, const DiagnosedRun& later, const CompilesArguments& arguments, KeyPartPool& pool) {
+void compare_with_run(Context& context, const DiagnosedRun& later, const CompilesArguments& arguments,
+                      KeyPartPool& pool) {
   const Snapshot& cache = context.cache();
   const RunPtr run = load_named_run(cache, context.run_choice(), arguments.against, &pool);
   const DiagnosedRun earlier = diagnose_without_patches(context, run, pool);
@@ -124,10 +131,12 @@ void compare_with_run(Context& context, const DiagnosedRun& later, const Compile
   if (arguments.ids.empty()) return show_pairs(context, pairs);
 
   const ListedCompile& after = find_compile(later.compiles, arguments.ids.back());
-  const ListedCompile* before = arguments.ids.size() == 2 ? &find_compile(earlier.compiles, arguments.ids.front())
-                                                          : std::ranges::find(pairs, &after, &CompilePair::second)->first;
+  const ListedCompile* before = arguments.ids.size() == 2
+                                    ? &find_compile(earlier.compiles, arguments.ids.front())
+                                    : std::ranges::find(pairs, &after, &CompilePair::second)->first;
   if (!before) throw Error::format("the other run has no counterpart of {}; name one of its compiles first", after.id);
-  show_two(context, open_compile(cache, earlier.compiles, *before), open_compile(cache, later.compiles, after), arguments.stage);
+  show_two(context, open_compile(cache, earlier.compiles, *before), open_compile(cache, later.compiles, after),
+           arguments.stage);
 }
 
 }  // namespace
@@ -137,7 +146,8 @@ Exit compiles_command(Context& context, const CompilesArguments& arguments) {
   context.ask_about_one_run();
   KeyPartPool pool;
   const RunPtr run = context.run(&pool);
-  if (!run) throw Error::format("no run was recorded in this cache. Name a --trace, or record one: {}", app::how_to_record);
+  if (!run)
+    throw Error::format("no run was recorded in this cache. Name a --trace, or record one: {}", app::how_to_record);
   const DiagnosedRun diagnosed = diagnose_without_patches(context, run, pool);
   const CompileList& all = diagnosed.compiles;
   const auto open = [&](const std::string& id) { return open_compile(context.cache(), all, find_compile(all, id)); };

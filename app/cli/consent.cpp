@@ -23,7 +23,8 @@ void agree_to_run(const JobArguments& arguments, std::string_view how_often, boo
   if (!isatty(STDERR_FILENO)) shown.command = harmless_command(shown.command);  // It goes into a log.
   const app::Page notice = app::rehearsal_notice(shown, how_often);
   if (!arguments.is_agreed && !isatty(STDIN_FILENO))
-    throw Error::format("this runs your program {}, and there is no terminal to ask on; add --yes to go ahead", how_often);
+    throw Error::format("this runs your program {}, and there is no terminal to ask on; add --yes to go ahead",
+                        how_often);
   if (!arguments.is_agreed && !user_agrees(notice)) throw Error("nothing was run");
   if (wants_json) return;
   if (arguments.is_agreed) print(notice, stderr);

@@ -51,7 +51,8 @@ Exit fix_command(Context& context, const FixArguments& arguments) {
 
   // A patch from an earlier search must not pass for this one's.
   const std::string& patch = outcome.cure.patch;
-  if (!arguments.patch.empty() && (!patch.empty() || is_file(arguments.patch))) must(write_file(arguments.patch, patch));
+  if (!arguments.patch.empty() && (!patch.empty() || is_file(arguments.patch)))
+    must(write_file(arguments.patch, patch));
   if (patch.empty()) return Exit::done;
   if (!arguments.patch.empty())
     context.hint("To apply it: git apply " + quote_word(arguments.patch.native()));

@@ -29,13 +29,16 @@ Json timed_kernel_json(const TimedKernel& kernel) {
 
 Json timed_part_json(const TimedPart& part) {
   Json json{{"seconds", part.time.count()}, {"compile_seconds", part.compile_time.count()}};
-  json.update(part.module.empty() ? Json{{"file", part.line.file}, {"line", part.line.line}, {"code", or_null(part.line.code)}}
-                                  : Json{{"name", part.module}});
+  json.update(part.module.empty()
+                  ? Json{{"file", part.line.file}, {"line", part.line.line}, {"code", or_null(part.line.code)}}
+                  : Json{{"name", part.module}});
   return json;
 }
 
 Json run_times_json(const RunTimes& times) {
-  const auto file_json = [](const auto& file) -> Json { return {{"path", file.first}, {"seconds", file.second.count()}}; };
+  const auto file_json = [](const auto& file) -> Json {
+    return {{"path", file.first}, {"seconds", file.second.count()}};
+  };
   return {{"device", times.is_on_device ? "gpu" : "cpu"},
           {"seconds", times.total.count()},
           {"kernels", array_of(times.kernels, timed_kernel_json)},
@@ -46,7 +49,10 @@ Json run_times_json(const RunTimes& times) {
 }
 
 Json timed_function_json(const TimedFunction& function) {
-  return {{"name", function.name}, {"calls", function.calls}, {"compiled_seconds", function.compiled.count()}, {"eager_seconds", function.eager.count()}};
+  return {{"name", function.name},
+          {"calls", function.calls},
+          {"compiled_seconds", function.compiled.count()},
+          {"eager_seconds", function.eager.count()}};
 }
 
 Exit profile_files(Context& context, const Strings& files) {
@@ -93,7 +99,8 @@ Exit profile_command(Context& context, const ProfileArguments& arguments) {
     const std::optional<int64_t> calls = integer_member(status, "calls");
     context.show_status(calls ? fmt::format("Timing call {}", *calls) : "Waiting for the first compiled call");
   };
-  const Payback payback = profile_job(arguments.job, context.source_root(), context.python(), {.stop = interrupt.token()}, show);
+  const Payback payback =
+      profile_job(arguments.job, context.source_root(), context.python(), {.stop = interrupt.token()}, show);
   context.end_progress();
   Json json = run_times_json(payback.times);
   json.erase("files");

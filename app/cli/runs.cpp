@@ -96,7 +96,9 @@ void summarise(const Context& context, const Recorded& recorded, KeyPartPool& po
   std::vector<Finding> findings;
   if (recorded.run) {
     const bool has_cache = is_folder(recorded.cache) || !recorded.scratch;
-    const SnapshotPtr cache = scan({.root = has_cache ? recorded.cache : recorded.scratch->path(), .source_root = context.source_root(), .skims_old_recordings = true});
+    const SnapshotPtr cache = scan({.root = has_cache ? recorded.cache : recorded.scratch->path(),
+                                    .source_root = context.source_root(),
+                                    .skims_old_recordings = true});
     findings = diagnose({.cache = *cache, .pool = pool, .run = &*recorded.run, .python = context.python()});
   }
   const bool is_found_by_default = context.is_default_root() && recorded.cache == context.root();
@@ -126,7 +128,8 @@ Exit record_caller(const Context& context, const RecordRequest& request) {
     if (!(std::cin >> status)) std::_Exit(1);  // The caller has died, and a recording with no end says so.
     return status;
   });
-  if (!recorded.run || !recorded.why_not_kept.empty()) throw Error::format("the recording was not kept: {}", recorded.why_not_kept);
+  if (!recorded.run || !recorded.why_not_kept.empty())
+    throw Error::format("the recording was not kept: {}", recorded.why_not_kept);
   context.answer({{"run", recorded.run->id}, {"cache", recorded.cache.native()}}, {});
   return Exit::done;
 }

@@ -103,7 +103,10 @@ Exit replay_command(Context& context, const ReplayArguments& arguments) {
   const ReplayResult result =
       replay(cache, graph, arguments.request, Python(context.python()), {.stop = interrupt.token()});
   const auto row_json = [](const Replayed& row) -> Json {
-    return {{"setting", row.setting}, {"compile_seconds", row.compile_time.count()}, {"run_ms", row.run_milliseconds}, {"difference", or_null(row.difference)}};
+    return {{"setting", row.setting},
+            {"compile_seconds", row.compile_time.count()},
+            {"run_ms", row.run_milliseconds},
+            {"difference", or_null(row.difference)}};
   };
   context.answer({{"id", graph.id},
                   {"compile_seconds", result.findings.empty() ? Json(result.rows.back().compile_time.count()) : Json()},

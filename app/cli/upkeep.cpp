@@ -120,7 +120,8 @@ std::vector<EntryIndex> entries_to_evict(Context& context, const EvictArguments&
   if (arguments.source) {
     // Its kernels go as the orphans of its graphs, so those that another model launches stay.
     std::vector<EntryIndex> made = filter_entries(cache, {.source = arguments.source});
-    std::erase_if(made, [&](EntryIndex index) { return !is_pickled(cache[index].kind) && !cache[index].used_by.empty(); });
+    std::erase_if(made,
+                  [&](EntryIndex index) { return !is_pickled(cache[index].kind) && !cache[index].used_by.empty(); });
     if (made.empty()) throw Error::format("nothing in this cache came from {}", arguments.source->name);
     entries.append_range(made);
   }
@@ -137,7 +138,8 @@ Exit prune_machine(Context& context, const PruneArguments& arguments) {
   for (const auto [each, plan] : std::views::zip(caches, plans)) {
     if (each.cache) changes.push_back({each.cache.get(), plan});
   }
-  if (changes.empty()) throw Error("this machine has no compile cache to prune; `kcache stats --all` shows what it has");
+  if (changes.empty())
+    throw Error("this machine has no compile cache to prune; `kcache stats --all` shows what it has");
   return answer(context, carry_out(context, changes, arguments.consent));
 }
 
@@ -188,7 +190,8 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
 
 Exit evict_command(Context& context, const EvictArguments& arguments) {
   const bool has_run = !context.run_choice().id.empty();
-  const int choices = static_cast<int>(!arguments.selectors.empty()) + static_cast<int>(arguments.source.has_value()) + static_cast<int>(has_run);
+  const int choices = static_cast<int>(!arguments.selectors.empty()) + static_cast<int>(arguments.source.has_value()) +
+                      static_cast<int>(has_run);
   if (choices != 1) throw Error("evict takes one of these: the ids of entries, --source FILE, or --run ID");
   require_way_to_ask(arguments.consent);
   const Snapshot& cache = context.cache();

@@ -66,7 +66,8 @@ std::optional<int> CodeView::draw(const app::Code& code, const app::Highlight& h
       put({origin.x + numbers_end - text_width(number), baseline}, number,
           is_lit ? palette().warn : faded(palette().dim, 0.7F));
       const app::Annotation annotation = margin.of(line);
-      if (annotation.heat > 0) ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(palette().bad, 0.3F * annotation.heat));
+      if (annotation.heat > 0)
+        ImGui::GetWindowDrawList()->AddRectFilled(from, to, faded(palette().bad, 0.3F * annotation.heat));
       float mark_start = origin.x + numbers_end + cell;
       for (const app::Span& mark : annotation.marks) {
         put({mark_start, baseline}, mark.text, colour_of(mark.tone));

@@ -9,7 +9,9 @@ namespace kcache::gui {
 void CompilesView::draw() {
   take_keys();
   const auto upper = [&] {
-    split("list", Axis::horizontal, session_.settings.share("compile list", 0.5F), [&] { draw_list(); }, [&] { draw_summary(); });
+    split(
+        "list", Axis::horizontal, session_.settings.share("compile list", 0.5F), [&] { draw_list(); },
+        [&] { draw_summary(); });
   };
   split("compiles", Axis::vertical, session_.settings.share("compiles", 0.42F), upper, [&] { draw_stages(); });
   state_.read_chosen();
@@ -41,10 +43,12 @@ void CompilesView::take_keys() {
 void CompilesView::draw_list() {
   constexpr std::array widths{4.6F, 0.0F, 4.0F, 4.0F, 0.0F};  // In em; those with 0 share the rest.
   const app::Table& table = state_.rows();
-  if (!ImGui::BeginTable("list", widths.size(), ImGuiTableFlags_ScrollY | ImGuiTableFlags_PadOuterX | ImGuiTableFlags_NoSavedSettings))
+  if (!ImGui::BeginTable("list", widths.size(),
+                         ImGuiTableFlags_ScrollY | ImGuiTableFlags_PadOuterX | ImGuiTableFlags_NoSavedSettings))
     return;
   for (const float width : widths)
-    ImGui::TableSetupColumn("", width > 0 ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch, width > 0 ? em(width) : 1);
+    ImGui::TableSetupColumn("", width > 0 ? ImGuiTableColumnFlags_WidthFixed : ImGuiTableColumnFlags_WidthStretch,
+                            width > 0 ? em(width) : 1);
   ImGui::TableSetupScrollFreeze(0, 1);
   ImGui::TableNextRow(ImGuiTableRowFlags_Headers);
   for (const app::Column& column : table.columns) {
@@ -104,7 +108,9 @@ void CompilesView::draw_stages() {
     page.paragraph(state_.origin_line());
     if (const auto clicked = draw_page(page)) link_ = clicked;
   });
-  split("stages", Axis::horizontal, session_.settings.share("compile stages", 0.5F), [&] { draw_stage(0); }, [&] { draw_stage(1); });
+  split(
+      "stages", Axis::horizontal, session_.settings.share("compile stages", 0.5F), [&] { draw_stage(0); },
+      [&] { draw_stage(1); });
 }
 
 void CompilesView::draw_stage(size_t pane) {
@@ -126,7 +132,8 @@ void CompilesView::draw_stage(size_t pane) {
     ImGui::EndPopup();
   });
   const app::CompilesState::Pane& shown = state_.pane(pane);
-  if (const auto line = code_.at(pane).draw(state_.open()->codes.at(shown.stage), shown.highlight, state_.margin(pane))) {
+  if (const auto line =
+          code_.at(pane).draw(state_.open()->codes.at(shown.stage), shown.highlight, state_.margin(pane))) {
     keys_move_in_list_ = false;
     state_.pick_line(pane, *line);
   }

@@ -28,7 +28,8 @@ void draw_tiles(std::span<const app::SizeTile> tiles, ImVec2 from, ImVec2 to, st
   const app::SizeTile& tile = tiles.front();
   const bool is_hovered = ImGui::IsWindowHovered() && ImGui::IsMouseHoveringRect(from, to);
   constexpr size_t calm_colours = 3;  // The later ones would read as warnings.
-  const ImU32 colour = tile.file.empty() ? palette().dim : series_colour(std::hash<std::string>()(tile.file) % calm_colours);
+  const ImU32 colour =
+      tile.file.empty() ? palette().dim : series_colour(std::hash<std::string>()(tile.file) % calm_colours);
   ImGui::GetWindowDrawList()->AddRectFilled(from, {to.x - 2, to.y - 2}, faded(colour, is_hovered ? 0.5F : 0.28F),
                                             em(0.2F));
   const std::string name = app::Span(tile.name).text;

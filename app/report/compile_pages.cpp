@@ -53,7 +53,8 @@ void add_steps(Page& page, std::span<const CodeStep> steps, CodeStep::Sort sort,
   size_t count = 0;
   for (const CodeStep& step : steps) {
     if (step.sort != sort || ++count > limit) continue;
-    table.rows.push_back({{shorten(printable_line(readable_kernel_name(step.name)), 60), Tone::plain, step.entry ? name_cell(*step.entry).link : Link()},
+    table.rows.push_back({{shorten(printable_line(readable_kernel_name(step.name)), 60), Tone::plain,
+                           step.entry ? name_cell(*step.entry).link : Link()},
                           {step.is_backward ? "backward" : "", Tone::dim},
                           {std::to_string(step.calls), Tone::dim},
                           lines_cell(step.lines)});
@@ -195,13 +196,15 @@ Page compared_compiles_page(const CompileDetail& before, const CompileDetail& af
     const TextDifference difference(earlier ? std::string_view(earlier->text) : "", stage.text);
     if (stage.name == "guards") guard_changes = difference.changes;
     const std::string_view remark = earlier ? "" : "new";
-    stages.rows.push_back({stage.name, format_count(difference.only_before.size(), "line"),
+    stages.rows.push_back({stage.name,
+                           format_count(difference.only_before.size(), "line"),
                            format_count(difference.only_after.size(), "line"),
                            {difference.changes.empty() ? "the same" : remark, Tone::dim}});
   }
   for (const LinkedText& stage : std::span(before.stages).first(before.main_stages)) {
     if (!after.stage(stage.name))
-      stages.rows.push_back({stage.name, format_count(split_lines(stage.text).size(), "line"), "", {"gone", Tone::dim}});
+      stages.rows.push_back(
+          {stage.name, format_count(split_lines(stage.text).size(), "line"), "", {"gone", Tone::dim}});
   }
   page.gap();
   page.table(std::move(stages));
@@ -217,7 +220,8 @@ Page compared_compiles_page(const CompileDetail& before, const CompileDetail& af
 }
 
 Page compared_runs_page(std::span<const CompilePair> pairs) {
-  Table table{.columns = {{" "}, {"Function", elastic}, {"Before"}, {}, {"Time", right}, {"After"}, {}, {"Time", right}}};
+  Table table{
+      .columns = {{" "}, {"Function", elastic}, {"Before"}, {}, {"Time", right}, {"After"}, {}, {"Time", right}}};
   for (const auto& [before, after] : pairs) {
     Span mark;
     if (!before || !after)

@@ -12,9 +12,13 @@ namespace {
 
 constexpr size_t max_findings_left = 5;
 
-Span kept_cell(const Trial& trial) { return trial.is_kept ? Span("✓ kept", Tone::good) : Span("✗ dropped", Tone::warn); }
+Span kept_cell(const Trial& trial) {
+  return trial.is_kept ? Span("✓ kept", Tone::good) : Span("✗ dropped", Tone::warn);
+}
 
-std::string whole_seconds(Seconds time) { return format_duration(std::max(round<std::chrono::seconds>(time), std::chrono::seconds(1))); }
+std::string whole_seconds(Seconds time) {
+  return format_duration(std::max(round<std::chrono::seconds>(time), std::chrono::seconds(1)));
+}
 
 Line measurement_cells(const std::optional<Measurement>& measurement) {
   if (!measurement) return {"", "", ""};
@@ -25,7 +29,9 @@ Line measurement_cells(const std::optional<Measurement>& measurement) {
 
 Table trials_table(const Measurement& baseline, std::span<const Trial> trials) {
   constexpr auto right = Column::Fit::right;
-  Table table{.columns = {{"#", right}, {"Cause"}, {"Fix"}, {"Compiling", right}, {"Compiles", right}, {"A call", right}, {"Verdict"}}};
+  Table table{
+      .columns = {
+          {"#", right}, {"Cause"}, {"Fix"}, {"Compiling", right}, {"Compiles", right}, {"A call", right}, {"Verdict"}}};
   const auto add_row = [&](Line row, const std::optional<Measurement>& measurement, Span verdict) {
     row.append_range(measurement_cells(measurement));
     row.push_back(std::move(verdict));
@@ -51,12 +57,15 @@ void add_trials(Page& page, const Measurement& baseline, std::span<const Trial> 
 void add_gain(Page& page, const Cure& cure) {
   const Measurement& before = cure.baseline;
   const Measurement& after = cure.result;
-  const std::string gain = fmt::format("With the patch, compiling takes {} instead of {}", format_duration(after.compile_time), format_duration(before.compile_time));
-  const std::string compiles = fmt::format(", in {} instead of {}", format_count(after.compiles, "compile"), before.compiles);
+  const std::string gain = fmt::format("With the patch, compiling takes {} instead of {}",
+                                       format_duration(after.compile_time), format_duration(before.compile_time));
+  const std::string compiles =
+      fmt::format(", in {} instead of {}", format_count(after.compiles, "compile"), before.compiles);
   Line line{{gain + (after.compiles == before.compiles ? "" : compiles) + ".", Tone::good}};
   if (cure.slowdown) {
     const std::string id = *cure.slowdown > 1 ? "trades-steps" : "speeds-steps";
-    line.emplace_back(verdict_text(id, {{"slowdown", fmt::format("{:.2f}", *cure.slowdown)}}), *cure.slowdown > 1 ? Tone::warn : Tone::good);
+    line.emplace_back(verdict_text(id, {{"slowdown", fmt::format("{:.2f}", *cure.slowdown)}}),
+                      *cure.slowdown > 1 ? Tone::warn : Tone::good);
   }
   const auto draws_other = [](const Trial& trial) { return trial.is_kept && trial.draws_other_numbers; };
   if (std::ranges::any_of(cure.trials, draws_other))
@@ -72,11 +81,14 @@ std::vector<Finding> without_notes(std::vector<Finding> findings) {
 }
 
 Span why_no_patch(const CureOutcome& outcome, bool has_findings) {
-  if (!outcome.cure.trials.empty()) return {"No fix that was tried is worth keeping, so there is no patch.", Tone::warn};
+  if (!outcome.cure.trials.empty())
+    return {"No fix that was tried is worth keeping, so there is no patch.", Tone::warn};
   if (outcome.ending != CureOutcome::Ending::complete) return {"No trial has ended, so there is no patch.", Tone::warn};
   if (has_findings) return {"kcache knows no small edit for what it found, so there is no patch.", Tone::warn};
   const Measurement& baseline = outcome.cure.baseline;
-  return {fmt::format("There is nothing to cure: {} took {}, and none was in vain.", format_count(baseline.compiles, "compile"), format_duration(baseline.compile_time)), Tone::good};
+  return {fmt::format("There is nothing to cure: {} took {}, and none was in vain.",
+                      format_count(baseline.compiles, "compile"), format_duration(baseline.compile_time)),
+          Tone::good};
 }
 
 void add_findings_left(Page& page, std::span<const Finding> findings) {
@@ -87,8 +99,9 @@ void add_findings_left(Page& page, std::span<const Finding> findings) {
 void add_method(Page& page, const CureOutcome& outcome) {
   page.gap();
   const std::string calls = format_count(outcome.calls, "call");
-  page.note(fmt::format("Each run started from an empty cache, and {} of compiled code. The times leave out PyTorch's start-up.",
-                        outcome.was_stopped ? "was stopped after " + calls : "ended by itself after " + calls));
+  page.note(fmt::format(
+      "Each run started from an empty cache, and {} of compiled code. The times leave out PyTorch's start-up.",
+      outcome.was_stopped ? "was stopped after " + calls : "ended by itself after " + calls));
   if (!outcome.why_not_kept.empty()) page.note("The trials were not kept for `kcache why`: " + outcome.why_not_kept);
 }
 
@@ -98,9 +111,12 @@ Page rehearsal_notice(const Job& job, std::string_view how_often) {
   Page page;
   page.paragraph({fmt::format("kcache will run this {}, in {}:", how_often, job.folder.native())});
   page.verbatim(join_words(job.command), Tone::accent);
-  const std::string end = job.calls ? "after " + format_count(*job.calls, "call") + " of compiled code" : "once its compiles have settled";
-  page.paragraph({fmt::format("Each run gets a scratch cache, and is stopped {}. Your source is not changed.", end),
-                  {"Whatever else the program does, such as writing checkpoints or logging to a service, it does each time.", Tone::warn}});
+  const std::string end =
+      job.calls ? "after " + format_count(*job.calls, "call") + " of compiled code" : "once its compiles have settled";
+  page.paragraph(
+      {fmt::format("Each run gets a scratch cache, and is stopped {}. Your source is not changed.", end),
+       {"Whatever else the program does, such as writing checkpoints or logging to a service, it does each time.",
+        Tone::warn}});
   return page;
 }
 
@@ -111,7 +127,9 @@ std::string first_line_of(std::string_view code) {
 
 std::string progress_text(const CureProgress& progress) {
   const std::optional<Trial>& trial = progress.running;
-  const std::string what = trial ? fmt::format("Trial {}, {} for {}", progress.ended.size() + 1, trial->fix, trial->cause) : "Running the job as it is";
+  const std::string what = trial
+                               ? fmt::format("Trial {}, {} for {}", progress.ended.size() + 1, trial->fix, trial->cause)
+                               : "Running the job as it is";
   const std::string left = progress.left ? fmt::format(", about {} left", whole_seconds(*progress.left)) : "";
   return fmt::format("{}: {} so far{}", what, whole_seconds(progress.elapsed), left);
 }
@@ -141,7 +159,9 @@ Page cure_page(const CureOutcome& outcome) {
 
   const Cure& cure = outcome.cure;
   if (outcome.ending != complete)
-    page.paragraph({{outcome.ending == interrupted ? "Interrupted: this is the best so far." : "The budget is spent: this is the best so far.", Tone::warn}});
+    page.paragraph({{outcome.ending == interrupted ? "Interrupted: this is the best so far."
+                                                   : "The budget is spent: this is the best so far.",
+                     Tone::warn}});
   if (cure.patch.empty())
     page.paragraph({why_no_patch(outcome, !left.empty())});
   else

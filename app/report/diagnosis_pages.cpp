@@ -38,7 +38,9 @@ void add_fixes(Page& page, const Finding& finding) {
   bool has_shown_patch = false;
   for (const Fix& fix : finding.fixes) {
     if (fix.measured && !fix.measured->is_kept) {
-      page.paragraph({{"Tried in vain:", Tone::warn}, {first_line_of(fix.code), Tone::code}, {reason_of(*fix.measured), Tone::dim}});
+      page.paragraph({{"Tried in vain:", Tone::warn},
+                      {first_line_of(fix.code), Tone::code},
+                      {reason_of(*fix.measured), Tone::dim}});
       continue;
     }
     Line advice{advice_of(finding, fix)};

@@ -18,7 +18,8 @@ inline constexpr std::string_view how_to_record = "kcache record -- python train
 void add_diagnosed(Page& page, const Finding& finding, const Line& links = {});
 
 // `run` may be null.
-[[nodiscard]] Page findings_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings, size_t limit);
+[[nodiscard]] Page findings_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings,
+                                 size_t limit);
 [[nodiscard]] Page why_page(const Snapshot& cache, const Run* run, std::span<const Finding> findings);
 [[nodiscard]] Page gate_page(const Verdict& verdict);
 

@@ -16,7 +16,8 @@ using Marks = std::map<int, ModelFile::Mark>;
 Marks recorded_marks(const Snapshot& cache, const ModelIndex& index, const std::string& path, const LineNotes& notes) {
   Marks marks;
   if (const auto own = notes.find(path); own != notes.end()) {
-    for (const LineNote& note : own->second) marks.try_emplace(note.line.line, note.line).first->second.notes.push_back(note);
+    for (const LineNote& note : own->second)
+      marks.try_emplace(note.line.line, note.line).first->second.notes.push_back(note);
   }
   const auto lines = index.files().find(path);
   if (lines == index.files().end()) return marks;
@@ -107,7 +108,8 @@ Strings marked_files(const ModelIndex& index, const LineNotes& notes) {
   Strings files(std::from_range, paths);
   std::ranges::stable_sort(files, {}, [&](const std::string& path) {
     const auto lines = index.files().find(path);
-    return std::tuple(owner_of(path), !notes.contains(path), lines == index.files().end() ? 0 : -std::ssize(lines->second));
+    return std::tuple(owner_of(path), !notes.contains(path),
+                      lines == index.files().end() ? 0 : -std::ssize(lines->second));
   });
   return files;
 }

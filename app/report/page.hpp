@@ -29,7 +29,8 @@ struct Link {
     trials
   };
   To to = To::nothing;
-  std::string target;  // An entry's, a run's or a compile's id, a model file's recorded path, or what to filter the entries by.
+  std::string
+      target;  // An entry's, a run's or a compile's id, a model file's recorded path, or what to filter the entries by.
   int line = 0;
 };
 

@@ -22,7 +22,9 @@ bool has_header(const Table& table) { return !table.columns.front().title.empty(
 struct HtmlWriter {
   std::string operator()(const Gap& /*gap*/) const { return "<div class=gap></div>"; }
 
-  std::string operator()(const Heading& heading) const { return fmt::format("<h3>{}</h3>", escape_html(heading.text.text)); }
+  std::string operator()(const Heading& heading) const {
+    return fmt::format("<h3>{}</h3>", escape_html(heading.text.text));
+  }
 
   std::string operator()(const Paragraph& paragraph) const {
     Strings spans;
@@ -43,7 +45,8 @@ struct HtmlWriter {
     std::string html = "<div class=wide><table>";
     if (has_header(table)) {
       html += "<tr>";
-      for (const Column& column : table.columns) html += fmt::format("<th class={}>{}", fit(column), escape_html(column.title));
+      for (const Column& column : table.columns)
+        html += fmt::format("<th class={}>{}", fit(column), escape_html(column.title));
     }
     for (const Line& row : table.rows) {
       html += "<tr>";
@@ -82,7 +85,9 @@ std::string span_markdown(const Span& span) {
 struct MarkdownWriter {
   std::string operator()(const Gap& /*gap*/) const { return ""; }
 
-  std::string operator()(const Heading& heading) const { return fmt::format("### {}\n\n", span_markdown(heading.text)); }
+  std::string operator()(const Heading& heading) const {
+    return fmt::format("### {}\n\n", span_markdown(heading.text));
+  }
 
   std::string operator()(const Paragraph& paragraph) const {
     return join(Strings(std::from_range, paragraph.spans | std::views::transform(span_markdown)), " ") + "\n\n";
@@ -90,7 +95,8 @@ struct MarkdownWriter {
 
   std::string operator()(const Verbatim& verbatim) const {
     const std::string_view ending = verbatim.text.ends_with('\n') ? "" : "\n";
-    return fmt::format("{0}{1}\n{2}{3}{0}\n\n", fence_for(verbatim.text, 3), verbatim.is_diff ? "diff" : "", verbatim.text, ending);
+    return fmt::format("{0}{1}\n{2}{3}{0}\n\n", fence_for(verbatim.text, 3), verbatim.is_diff ? "diff" : "",
+                       verbatim.text, ending);
   }
 
   std::string operator()(const Table& table) const {

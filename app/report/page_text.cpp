@@ -125,7 +125,9 @@ class TextLayout {
     };
     // The widest elastic column gives way first, then the bars go, and then any text gives way. The last column wraps.
     const auto narrow = [&](bool only_elastic) {
-      const auto spare = [&](size_t i) { return !only_elastic || table.columns[i].fit == Column::Fit::elastic ? widths[i] : 0; };
+      const auto spare = [&](size_t i) {
+        return !only_elastic || table.columns[i].fit == Column::Fit::elastic ? widths[i] : 0;
+      };
       for (size_t left = excess(); left > 0; --left) {
         const size_t widest = std::ranges::max(std::views::iota(0UZ, widths.size()), {}, spare);
         if (spare(widest) <= (only_elastic ? min_elastic_width : min_column_width)) break;

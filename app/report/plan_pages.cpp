@@ -43,13 +43,13 @@ std::string what_happens(const Step& step) {
 }
 
 void add_steps(Page& page, const Snapshot& cache, const Plan& plan) {
-  std::vector<const Step*> largest_first;
-  for (const Step& step : plan.steps) largest_first.push_back(&step);
-  std::ranges::stable_sort(largest_first, std::greater(), [](const Step* step) { return step->bytes(); });
+  std::vector<std::pair<uint64_t, const Step*>> largest_first;
+  for (const Step& step : plan.steps) largest_first.emplace_back(step.bytes(), &step);
+  std::ranges::stable_sort(largest_first, std::greater(), [](const auto& item) { return item.first; });
 
   using enum Column::Fit;
   Table table{.columns = {{}, {}, {.fit = elastic}, {.fit = right}, {.fit = right}, {}}};
-  for (const Step* step : largest_first | std::views::take(max_rows)) {
+  for (const Step* step : largest_first | std::views::values | std::views::take(max_rows)) {
     const Entry& entry = cache[step->entry];
     table.rows.push_back({{what_happens(*step), Tone::warn},
                           {name_of(entry.kind), Tone::dim},
@@ -107,7 +107,9 @@ Page machine_page(std::span<const MachineCache> caches) {
                           bar(bytes, total)});
   }
   Page page;
-  page.paragraph({{fmt::format("{} in {} on this machine", format_bytes(total), format_count(caches.size(), "compile cache")), Tone::strong}});
+  page.paragraph(
+      {{fmt::format("{} in {} on this machine", format_bytes(total), format_count(caches.size(), "compile cache")),
+        Tone::strong}});
   page.gap();
   page.table(std::move(table));
   return page;

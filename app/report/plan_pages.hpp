@@ -3,7 +3,6 @@
 #include "report/page.hpp"
 #include "upkeep/apply.hpp"
 #include "upkeep/copy.hpp"
-
 #include "upkeep/machine.hpp"
 
 namespace kcache::app {

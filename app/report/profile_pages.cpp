@@ -37,7 +37,14 @@ Span kernel_cell(const TimedKernel& kernel) {
 
 void add_kernel_times(Page& page, const RunTimes& times) {
   using enum Column::Fit;
-  Table table{.columns = {{"Kernel", elastic}, {"Sort"}, {"Calls", right}, {"Time", right}, {"Share", right}, {"GB/s", right}, {"Compile", right}, {"Line", elastic}}};
+  Table table{.columns = {{"Kernel", elastic},
+                          {"Sort"},
+                          {"Calls", right},
+                          {"Time", right},
+                          {"Share", right},
+                          {"GB/s", right},
+                          {"Compile", right},
+                          {"Line", elastic}}};
   for (const TimedKernel& kernel : times.kernels | std::views::take(max_timed_rows)) {
     table.rows.push_back({kernel_cell(kernel),
                           {kernel_sort_names.at(std::to_underlying(kernel.sort)), Tone::dim},
@@ -69,8 +76,10 @@ void add_part_times(Page& page, std::span<const TimedPart> parts, const std::str
 void add_profile_notes(Page& page, const RunTimes& times) {
   page.gap();
   if (times.unknown_graphs > 0) {
-    page.paragraph({{fmt::format("This cache lacks {} that ran, so their time has no line. Name the job's cache with --cache-dir.",
-                                 format_count(times.unknown_graphs, "graph")), Tone::warn}});
+    page.paragraph(
+        {{fmt::format("This cache lacks {} that ran, so their time has no line. Name the job's cache with --cache-dir.",
+                      format_count(times.unknown_graphs, "graph")),
+          Tone::warn}});
   }
   if (times.unsplit > times.total / 10)
     page.note("The profile does not tell C++ kernels apart. It does with TORCHINDUCTOR_CPP_ENABLE_KERNEL_PROFILE=1.");
@@ -98,7 +107,9 @@ void add_reproducer(Page& page, const Bisection& bisection, bool is_wanted) {
 
 std::string progress_text(const BisectProgress& progress) {
   const std::string elapsed = fmt::format("{:.0f} s so far", progress.elapsed.count());
-  if (progress.compiles > 0) return fmt::format("Narrowing down call {}: compile {} of at most 20, {}", progress.calls, progress.compiles, elapsed);
+  if (progress.compiles > 0)
+    return fmt::format("Narrowing down call {}: compile {} of at most 20, {}", progress.calls, progress.compiles,
+                       elapsed);
   if (progress.calls > 0) return fmt::format("Comparing call {} with eager: {}", progress.calls, elapsed);
   return "Waiting for the first compiled call: " + elapsed;
 }
@@ -107,17 +118,26 @@ Page bisection_page(const Bisection& bisection, bool wanted_reproducer) {
   Page page;
   if (bisection.verdict == Bisection::Verdict::same) {
     const size_t judged = bisection.calls - bisection.unjudged_calls;
-    page.paragraph({{fmt::format("In {}, compiled code gave what eager code gives, up to rounding: outputs, changed inputs and gradients.", format_count(judged, "call")), Tone::good}});
+    page.paragraph(
+        {{fmt::format(
+              "In {}, compiled code gave what eager code gives, up to rounding: outputs, changed inputs and gradients.",
+              format_count(judged, "call")),
+          Tone::good}});
     if (bisection.unjudged_calls > 0) {
-      page.paragraph({{fmt::format("{} could not be judged: eager code failed, differed from itself, or hangs on rounding.", format_count(bisection.unjudged_calls, "other call")), Tone::warn}});
+      page.paragraph(
+          {{fmt::format("{} could not be judged: eager code failed, differed from itself, or hangs on rounding.",
+                        format_count(bisection.unjudged_calls, "other call")),
+            Tone::warn}});
     }
     if (bisection.was_stopped) page.note("The job was stopped there. --calls N compares more.");
     return page;
   }
-  if (bisection.compiles == 0) page.paragraph({{"The job failed, and not in a way that could be narrowed down.", Tone::bad}});
+  if (bisection.compiles == 0)
+    page.paragraph({{"The job failed, and not in a way that could be narrowed down.", Tone::bad}});
   for (const Finding& finding : bisection.findings) add_diagnosed(page, finding);
   if (bisection.compiles == 0) return page;
-  if (bisection.findings.front().fixes.empty()) page.paragraph({{"No workaround that was tried gave the right results.", Tone::warn}});
+  if (bisection.findings.front().fixes.empty())
+    page.paragraph({{"No workaround that was tried gave the right results.", Tone::warn}});
   add_reproducer(page, bisection, wanted_reproducer);
   page.note(fmt::format("Narrowing it down took {}.", format_count(bisection.compiles, "compile")));
   return page;
@@ -131,13 +151,16 @@ Page run_times_page(const RunTimes& times) {
     return page;
   }
   const auto share = [&](KernelSort sort) { return share_text(times.time_in(sort), times.total); };
-  page.paragraph({{fmt::format("{} on the {}:", run_time_text(times.total), times.is_on_device ? "GPU" : "CPU"), Tone::strong},
-                  fmt::format("{} in generated kernels, {} in library kernels, and {} not compiled.", share(generated), share(library), share(uncompiled))});
+  page.paragraph(
+      {{fmt::format("{} on the {}:", run_time_text(times.total), times.is_on_device ? "GPU" : "CPU"), Tone::strong},
+       fmt::format("{} in generated kernels, {} in library kernels, and {} not compiled.", share(generated),
+                   share(library), share(uncompiled))});
   add_kernel_times(page, times);
   add_part_times(page, times.lines, "Line", times.total);
   add_part_times(page, times.modules, "Module", times.total);
   Table files{.columns = {{"File", Column::Fit::elastic}, {"Time", Column::Fit::right}, {}}};
-  for (const auto& [name, time] : times.files) files.rows.push_back({name, run_time_text(time), bar(time.count(), times.total.count())});
+  for (const auto& [name, time] : times.files)
+    files.rows.push_back({name, run_time_text(time), bar(time.count(), times.total.count())});
   page.gap();
   if (times.files.size() > 1) page.table(std::move(files));
   add_profile_notes(page, times);
@@ -149,16 +172,21 @@ Page payback_page(const Payback& payback) {
   Page page;
   if (payback.has_failed) page.paragraph({{"The job failed, so it could not be timed.", Tone::bad}});
   if (payback.payback_calls && payback.findings.empty()) {
-    page.paragraph({{fmt::format("Compiled code is {:.2f} times as fast as eager, so its {} of compiling pay back after {}.", payback.speedup(),
-                                 format_duration(payback.compile_time), format_count(*payback.payback_calls, "call")), Tone::good}});
+    page.paragraph(
+        {{fmt::format("Compiled code is {:.2f} times as fast as eager, so its {} of compiling pay back after {}.",
+                      payback.speedup(), format_duration(payback.compile_time),
+                      format_count(*payback.payback_calls, "call")),
+          Tone::good}});
   }
   for (const Finding& finding : payback.findings) add_diagnosed(page, finding);
   if (payback.has_failed) return page;
 
-  Table table{.columns = {{"Function", elastic}, {"Calls", right}, {"Compiled", right}, {"Eager", right}, {"Speed-up", right}}};
+  Table table{
+      .columns = {{"Function", elastic}, {"Calls", right}, {"Compiled", right}, {"Eager", right}, {"Speed-up", right}}};
   for (const TimedFunction& function : payback.functions) {
-    table.rows.push_back({function.name, fmt::format("{}{}", function.calls, payback.was_stopped ? "+" : ""), run_time_text(function.compiled),
-                          run_time_text(function.eager), fmt::format("{:.2f}×", function.eager / function.compiled)});
+    table.rows.push_back({function.name, fmt::format("{}{}", function.calls, payback.was_stopped ? "+" : ""),
+                          run_time_text(function.compiled), run_time_text(function.eager),
+                          fmt::format("{:.2f}×", function.eager / function.compiled)});
   }
   page.gap();
   page.table(std::move(table));

@@ -79,7 +79,8 @@ Table gather_bug_report(const fs::path& folder, const Snapshot& cache, const Dia
   for (Fix& fix : findings | std::views::transform(&Finding::fixes) | std::views::join) fix.patch.reset();
   add("report.md", markdown_report(cache, diagnosed, findings), "the diagnosis, to paste into the issue");
   if (!diagnosed.run) return contents;
-  add("environment.txt", environment_text(*diagnosed.run), "versions, compile-related variables and PyTorch's settings");
+  add("environment.txt", environment_text(*diagnosed.run),
+      "versions, compile-related variables and PyTorch's settings");
 
   fs::create_directory(folder / "trace");
   for (const auto [index, trace] : std::views::enumerate(diagnosed.run->traces)) {

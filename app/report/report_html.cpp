@@ -67,7 +67,8 @@ class HtmlReport {
     std::set<std::string> files;
     for (const auto& [path, lines] : index.files()) {
       for (const ModelIndex::Line& line : lines | std::views::values) {
-        const bool is_used = std::ranges::any_of(line.entries, is_touched) || std::ranges::any_of(line.callees, is_touched);
+        const bool is_used =
+            std::ranges::any_of(line.entries, is_touched) || std::ranges::any_of(line.callees, is_touched);
         if (is_used && owner_of(path) != Owner::pytorch) files.insert(path);
       }
     }
@@ -100,10 +101,11 @@ class HtmlReport {
     for (const ListedCompile& compile : diagnosed_.compiles) {
       for (const TracedCompile* pass : {compile.traced, compile.backward}) {
         if (compile.trace != &trace || !pass) continue;
-        const std::string label = fmt::format("{} {}{}", compile.id, compile.name, pass == compile.traced ? "" : " (backward)");
+        const std::string label =
+            fmt::format("{} {}{}", compile.id, compile.name, pass == compile.traced ? "" : " (backward)");
         html += fmt::format(R"(<a class={0} href="#{1}" tabindex=-1 {2} title="{3}: {4}, {5}">{3}</a>)",
-                            class_of(outcome_cell(compile.outcome).tone), compile_anchors_.at(compile.id), placed(*pass),
-                            escape_html(label), compile.outcome, format_duration(pass->length()));
+                            class_of(outcome_cell(compile.outcome).tone), compile_anchors_.at(compile.id),
+                            placed(*pass), escape_html(label), compile.outcome, format_duration(pass->length()));
       }
     }
     html += R"(</div><div class="lane phases">)";
@@ -134,8 +136,9 @@ class HtmlReport {
     html += "<div class=wide><table>";
     for (const TimeReport::Item& phase : time.phases) {
       const auto number = std::ranges::find(phase_names, phase.name) - phase_names.begin();
-      html += fmt::format(R"(<tr><td class=elastic><span class=phase{}>■</span> {}<td class=right>{}<td class="right dim">{:.0f}%)",
-                          number, phase.name, format_duration(phase.time), 100 * phase.time / time.total);
+      html += fmt::format(
+          R"(<tr><td class=elastic><span class=phase{}>■</span> {}<td class=right>{}<td class="right dim">{:.0f}%)",
+          number, phase.name, format_duration(phase.time), 100 * phase.time / time.total);
     }
     return html + "</table></div>";
   }
@@ -143,13 +146,14 @@ class HtmlReport {
   std::string stages_of(const CompileDetail& detail) {
     std::string html;
     for (const LinkedText& stage : std::span(detail.stages).first(detail.main_stages)) {
-      const std::string_view shown = std::string_view(stage.text).substr(0, std::min(max_stage_bytes, room_for_stages_));
+      const std::string_view shown =
+          std::string_view(stage.text).substr(0, std::min(max_stage_bytes, room_for_stages_));
       room_for_stages_ -= shown.size();
       const std::string command = fmt::format("kcache compiles '{}' --stage {}", detail.compile->id, stage.name);
       const std::string rest = shown.size() < stage.text.size() ? "\n… `" + command + "` has all of it." : "";
       html += fmt::format("<details><summary>{} <span class=dim>{}</span></summary><pre>{}{}</pre></details>\n",
-                          escape_html(stage.name), format_count(split_lines(stage.text).size(), "line"), escape_html(shown),
-                          escape_html(rest));
+                          escape_html(stage.name), format_count(split_lines(stage.text).size(), "line"),
+                          escape_html(shown), escape_html(rest));
     }
     return html;
   }
@@ -160,7 +164,8 @@ class HtmlReport {
     for (const ListedCompile& compile : diagnosed_.compiles) chosen.push_back(&compile);
     std::ranges::stable_sort(chosen, {}, [&](const ListedCompile* compile) {
       const Finding* first = compile->findings.empty() ? nullptr : compile->findings.front();
-      return std::pair(first ? first - diagnosed_.findings.data() : std::ssize(diagnosed_.findings), -compile->phases.total());
+      return std::pair(first ? first - diagnosed_.findings.data() : std::ssize(diagnosed_.findings),
+                       -compile->phases.total());
     });
     chosen.resize(std::min(chosen.size(), max_opened_compiles));
     return chosen;
@@ -180,12 +185,14 @@ class HtmlReport {
                           html_of(compile_summary(diagnosed_.compiles, compile)), contents[&compile]);
     }
     if (diagnosed_.compiles.size() <= max_opened_compiles) return html;
-    return fmt::format("<p class=dim>The {} that matter most come with their stages. <code>kcache compiles ID</code> opens any.</p>{}",
-                       max_opened_compiles, html);
+    return fmt::format(
+        "<p class=dim>The {} that matter most come with their stages. <code>kcache compiles ID</code> opens any.</p>{}",
+        max_opened_compiles, html);
   }
 
   [[nodiscard]] std::string source_line(const ModelFile& file, int line) const {
-    constexpr std::array syntax_classes{"plain", "keyword", "function", "function", "number", "string", "comment", "keyword"};
+    constexpr std::array syntax_classes{"plain",  "keyword", "function", "function",
+                                        "number", "string",  "comment",  "keyword"};
     const Annotation annotation = file.annotation(line, costs_);
     std::string html = fmt::format("<div id=f{}-{}><span class=dim>{:>4}</span> ", &file - files_.data(), line, line);
     size_t columns = 0;
@@ -195,9 +202,12 @@ class HtmlReport {
     }
     html.append(ModelFile::margin_columns + 1 - std::min<size_t>(columns, ModelFile::margin_columns), ' ');
     for (const Token& token : file.code.tokens(line))
-      html += fmt::format("<span class={}>{}</span>", syntax_classes.at(std::to_underlying(token.syntax)), escape_html(token.text));
+      html += fmt::format("<span class={}>{}</span>", syntax_classes.at(std::to_underlying(token.syntax)),
+                          escape_html(token.text));
     html += "</div>\n";
-    return annotation.remark.text.empty() ? html : fmt::format("{}<div class=remark>{}</div>\n", html, span_html(annotation.remark));
+    return annotation.remark.text.empty()
+               ? html
+               : fmt::format("{}<div class=remark>{}</div>\n", html, span_html(annotation.remark));
   }
 
   // Only the marked lines and their neighbours leave the machine.
@@ -219,8 +229,8 @@ class HtmlReport {
     for (const ModelFile& file : files_) {
       const bool is_open = owner_of(file.path) == Owner::user || &file == files_.data();
       html += fmt::format("<details{}><summary><b>{}</b> <span class=dim>in {}</span></summary><p>{}</p>{}</details>\n",
-                          is_open ? " open" : "", escape_html(file_name(file.path)), escape_html(parent_path(file.path)),
-                          span_html(file.notice), listing(file));
+                          is_open ? " open" : "", escape_html(file_name(file.path)),
+                          escape_html(parent_path(file.path)), span_html(file.notice), listing(file));
     }
     return html;
   }
@@ -238,6 +248,8 @@ class HtmlReport {
 
 }  // namespace
 
-std::string html_report(const Snapshot& cache, const DiagnosedRun& diagnosed) { return HtmlReport(cache, diagnosed).document(); }
+std::string html_report(const Snapshot& cache, const DiagnosedRun& diagnosed) {
+  return HtmlReport(cache, diagnosed).document();
+}
 
 }  // namespace kcache::app

@@ -124,8 +124,8 @@ Page winners_page(std::span<const WinnerChange> changes, std::span<const ConfigC
 
   const auto differs = [](const ConfigChange& config) { return config.here != config.there; };
   page.gap();
-  page.paragraph({{fmt::format("Both have tuned {}, and the settings differ in {}.", format_count(configs.size(), "kernel"),
-                               std::ranges::count_if(configs, differs)),
+  page.paragraph({{fmt::format("Both have tuned {}, and the settings differ in {}.",
+                               format_count(configs.size(), "kernel"), std::ranges::count_if(configs, differs)),
                    Tone::strong}});
   for (const ConfigChange& config : configs | std::views::filter(differs)) {
     page.gap();
@@ -136,18 +136,24 @@ Page winners_page(std::span<const WinnerChange> changes, std::span<const ConfigC
 }
 
 Page replay_page(const ReplayRequest& request, const ReplayResult& result) {
-  Table table{.columns = {{"Setting", elastic}, {"Compile", right}, {"Run", right}, {"Speed", right}, {"Off by", right}}};
-  const auto speed = [&](double milliseconds) { return fmt::format("{:.2f}×", result.rows.front().run_milliseconds / milliseconds); };
+  Table table{
+      .columns = {{"Setting", elastic}, {"Compile", right}, {"Run", right}, {"Speed", right}, {"Off by", right}}};
+  const auto speed = [&](double milliseconds) {
+    return fmt::format("{:.2f}×", result.rows.front().run_milliseconds / milliseconds);
+  };
   for (const Replayed& row : result.rows) {
     table.rows.push_back({row.setting, format_duration(row.compile_time), format_milliseconds(row.run_milliseconds),
-                          speed(row.run_milliseconds), row.difference ? fmt::format("{:.1e}", *row.difference) : "random"});
+                          speed(row.run_milliseconds),
+                          row.difference ? fmt::format("{:.1e}", *row.difference) : "random"});
   }
   Page page;
   if (!result.rows.empty()) {
-    table.rows.push_back({"eager", "", format_milliseconds(result.eager_milliseconds), speed(result.eager_milliseconds), ""});
+    table.rows.push_back(
+        {"eager", "", format_milliseconds(result.eager_milliseconds), speed(result.eager_milliseconds), ""});
     page.table(std::move(table));
-    page.note("Compile times are Inductor's alone. A run is the fastest call on random inputs. Eager is the same graph, "
-              "operator by operator; the last column is the largest relative difference from its outputs.");
+    page.note(
+        "Compile times are Inductor's alone. A run is the fastest call on random inputs. Eager is the same graph, "
+        "operator by operator; the last column is the largest relative difference from its outputs.");
   }
   if (result.has_package)
     page.paragraph({{"Packaged", Tone::good},

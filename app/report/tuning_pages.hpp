@@ -1,18 +1,16 @@
 // Timing tables and replays.
 #pragma once
 
+#include "cure/best_configs.hpp"
 #include "cure/replay.hpp"
 #include "cure/tables.hpp"
 #include "report/page.hpp"
-
-#include "cure/best_configs.hpp"
 
 namespace kcache::app {
 
 inline constexpr std::string_view no_tables_notice =
     "PyTorch makes one for each matrix product under mode=\"max-autotune\", Triton with TRITON_CACHE_AUTOTUNING=1, and "
     "`kcache tune` for a source of your own.";
-
 
 // For a list of tables: the operation, how it ended, and the shapes.
 [[nodiscard]] Line table_label(const AutotuneTable& table);

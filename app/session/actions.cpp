@@ -240,8 +240,9 @@ void ask_for_log(Session& session) {
 }
 
 void ask_for_profile(Session& session) {
-  session.prompt = {"Open a profile", "A file that torch.profiler exported from a job with this cache, or a folder of them.",
-                    "", [](Session& it, const std::string& path) { it.open_profile(path); }};
+  session.prompt = {"Open a profile",
+                    "A file that torch.profiler exported from a job with this cache, or a folder of them.", "",
+                    [](Session& it, const std::string& path) { it.open_profile(path); }};
 }
 
 void run_probes(Session& session) {

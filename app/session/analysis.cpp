@@ -79,7 +79,8 @@ Page elsewhere_page(std::span<const OtherCache> others) {
   Table table{.columns = {{"Elsewhere on this machine", Column::Fit::elastic}, {"Size", Column::Fit::right}}};
   for (const auto& [place, bytes] : others) {
     const Link link = place.is_for_pruning ? Link{Link::To::cache, place.path} : Link();
-    table.rows.push_back({{place.path.native(), place.is_for_pruning ? Tone::accent : Tone::plain, link}, format_bytes(bytes)});
+    table.rows.push_back(
+        {{place.path.native(), place.is_for_pruning ? Tone::accent : Tone::plain, link}, format_bytes(bytes)});
   }
   Page page;
   page.table(std::move(table));

@@ -1,11 +1,10 @@
 #pragma once
 
 #include "cure/tables.hpp"
+#include "diagnose/compile_list.hpp"
 #include "report/page.hpp"
 #include "runs/compile_time.hpp"
 #include "runs/timeline.hpp"
-
-#include "diagnose/compile_list.hpp"
 #include "session/entry_notes.hpp"
 
 namespace kcache::app {

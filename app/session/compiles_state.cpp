@@ -21,7 +21,8 @@ OpenCompile::OpenCompile(AnalysisPtr of, const ListedCompile& compile, const Mon
 
 void CompilesState::show(AnalysisPtr analysis) {
   const bool is_same_run = analysis_ && analysis_->run && analysis->run && analysis_->run->id == analysis->run->id;
-  const ListedCompile* shown = is_same_run && chosen_ < analysis_->compiles().size() ? &analysis_->compiles()[chosen_] : nullptr;
+  const ListedCompile* shown =
+      is_same_run && chosen_ < analysis_->compiles().size() ? &analysis_->compiles()[chosen_] : nullptr;
   const AnalysisPtr earlier = std::exchange(analysis_, std::move(analysis));
   const CompileList& compiles = analysis_->compiles();
 
@@ -33,7 +34,9 @@ void CompilesState::show(AnalysisPtr analysis) {
     return;
   }
   const Finding* first_finding = analysis_->diagnosed->findings.data();
-  const auto is_to_blame = [&](const ListedCompile& compile) { return std::ranges::contains(compile.findings, first_finding); };
+  const auto is_to_blame = [&](const ListedCompile& compile) {
+    return std::ranges::contains(compile.findings, first_finding);
+  };
   const auto blamed = std::ranges::find_if(compiles, is_to_blame);
   chosen_ = SIZE_MAX;
   choose(blamed == compiles.end() ? 0 : blamed - compiles.begin());
@@ -59,10 +62,11 @@ bool CompilesState::choose_id(std::string_view id) {
 
 void CompilesState::read_chosen() {
   if (std::exchange(is_asked_for_, true)) return;
-  tasks_.start(compile_channel, "", [this, analysis = analysis_, chosen = chosen_](const Monitor& monitor) -> Tasks::Finish {
-    const auto compile = std::make_shared<const OpenCompile>(analysis, analysis->compiles().at(chosen), monitor);
-    return [this, compile] { take(compile); };
-  });
+  tasks_.start(
+      compile_channel, "", [this, analysis = analysis_, chosen = chosen_](const Monitor& monitor) -> Tasks::Finish {
+        const auto compile = std::make_shared<const OpenCompile>(analysis, analysis->compiles().at(chosen), monitor);
+        return [this, compile] { take(compile); };
+      });
 }
 
 void CompilesState::take(std::shared_ptr<const OpenCompile> compile) {
@@ -71,7 +75,8 @@ void CompilesState::take(std::shared_ptr<const OpenCompile> compile) {
   const std::vector<LinkedText>& stages = open_->detail.stages;
   for (size_t pane = 0; pane < panes_.size() && !stages.empty(); ++pane) {
     const auto wanted = std::ranges::find(stages, wanted_stages_.at(pane), &LinkedText::name);
-    const size_t last_main = std::clamp<size_t>(open_->detail.main_stages, std::min<size_t>(2, stages.size()), stages.size()) - 1;
+    const size_t last_main =
+        std::clamp<size_t>(open_->detail.main_stages, std::min<size_t>(2, stages.size()), stages.size()) - 1;
     panes_.at(pane).stage = wanted == stages.end() ? pane * last_main : wanted - stages.begin();
     light(pane);
   }
@@ -125,7 +130,8 @@ bool CompilesState::is_marked(size_t position) const {
 
 std::optional<Notice> CompilesState::why_no_stages() const {
   if (!open_) return Notice{"Reading the trace…", "It has the graphs, the guards and the code."};
-  if (open_->detail.stages.empty()) return Notice{"The trace has no text of this compile", "It ended before a graph was made."};
+  if (open_->detail.stages.empty())
+    return Notice{"The trace has no text of this compile", "It ended before a graph was made."};
   return std::nullopt;
 }
 
@@ -140,7 +146,8 @@ Margin CompilesState::margin(size_t pane) const {
 }
 
 Line CompilesState::origin_line() const {
-  if (origins_.empty()) return {{"Pick a line of a stage, to light up what came from the same line of the model.", Tone::dim}};
+  if (origins_.empty())
+    return {{"Pick a line of a stage, to light up what came from the same line of the model.", Tone::dim}};
   Line line{place_cell(origins_.front()), {origins_.front().code, Tone::code}};
   if (origins_.size() > 1) line.emplace_back("and " + format_count(origins_.size() - 1, "other line"), Tone::dim);
   return line;

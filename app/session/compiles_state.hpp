@@ -43,7 +43,9 @@ class CompilesState {
   [[nodiscard]] bool is_marked(size_t position) const;
   [[nodiscard]] const Page& page() const { return open_ ? open_->page : summary_; }
   [[nodiscard]] const std::shared_ptr<const OpenCompile>& open() const { return open_; }  // Null until it is read.
-  [[nodiscard]] const std::shared_ptr<const OpenCompile>& marked() const { return marked_; }  // It may be another run's.
+  [[nodiscard]] const std::shared_ptr<const OpenCompile>& marked() const {
+    return marked_;
+  }  // It may be another run's.
   [[nodiscard]] std::optional<Notice> why_no_stages() const;
 
   // These need stages.

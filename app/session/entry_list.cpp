@@ -133,9 +133,11 @@ std::pair<Span, Span> EntryList::label(const Row& row) const {
     const std::string_view notes =
         text_between(std::string_view(entry.name).substr(cache_->functions[*entry.function].label.size()), "(", ")");
     const std::string& remark = note_on(entry).remark;
-    return {notes.empty() ? "forward" : notes, {remark.empty() ? entry.variant : remark + " · " + entry.variant, Tone::dim}};
+    return {notes.empty() ? "forward" : notes,
+            {remark.empty() ? entry.variant : remark + " · " + entry.variant, Tone::dim}};
   }
-  if (const std::string& remark = note_on(entry).remark; row.depth == 1 && !remark.empty()) return {remark, {entry.name, Tone::dim}};
+  if (const std::string& remark = note_on(entry).remark; row.depth == 1 && !remark.empty())
+    return {remark, {entry.name, Tone::dim}};
   if (row.depth > 1 && is_kernel(entry.kind)) return {readable_kernel_name(entry.name), {entry.variant, Tone::dim}};
   return {entry.name, {row.depth == 0 ? distinction(*cache_, entry) : entry.variant, Tone::dim}};
 }
@@ -215,13 +217,15 @@ void EntryList::add_siblings(const std::vector<EntryIndex>& siblings, int depth)
     const std::vector<EntryIndex>& members = alike[likeness(index)];
     const Entry& first = (*cache_)[index];
     // A function's graphs are its versions, and how they differ is what matters.
-    const bool stands_alone = members.size() == 1 || first.state != State::ok || first.kind == Kind::graph || (first.kind == Kind::wrapper && depth == 1);
+    const bool stands_alone = members.size() == 1 || first.state != State::ok || first.kind == Kind::graph ||
+                              (first.kind == Kind::wrapper && depth == 1);
     if (stands_alone) add_subtree(first, depth);
     if (stands_alone || members.front() != index) continue;
 
     const auto [name, remark] = label({.entry = &first, .depth = depth});
     Group& repeat = repeats_.emplace_back(
-        is_named_for_kernel(first) ? readable_kernel_name(unnumbered_name(first)) : name.text + " " + remark.text, members);
+        is_named_for_kernel(first) ? readable_kernel_name(unnumbered_name(first)) : name.text + " " + remark.text,
+        members);
     repeat.key = "×" + (*cache_)[std::ranges::min(members)].id;
     std::optional<Seconds> time;
     for (const EntryIndex member : members) {
@@ -252,7 +256,8 @@ std::vector<EntryIndex> EntryList::children(const Entry& entry) const {
 }
 
 std::vector<EntryIndex> EntryList::sorted(std::vector<EntryIndex> entries) const {
-  if (settings_.is_of_run) std::erase_if(entries, [&](EntryIndex index) { return !notes_->contains((*cache_)[index].id); });
+  if (settings_.is_of_run)
+    std::erase_if(entries, [&](EntryIndex index) { return !notes_->contains((*cache_)[index].id); });
   sort_entries(*cache_, entries, settings_.sort);
   if (settings_.is_reversed) std::ranges::reverse(entries);
   return entries;

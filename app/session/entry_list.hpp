@@ -8,7 +8,6 @@
 #include "cache/stats.hpp"
 #include "mapping/query.hpp"
 #include "report/page.hpp"
-
 #include "session/entry_notes.hpp"
 
 namespace kcache::app {
@@ -20,7 +19,7 @@ class EntryList {
     Filter filter;
     SortKey sort = SortKey::size;
     bool is_reversed = false;
-    bool is_tree = true;  // A filter shows its matches flat.
+    bool is_tree = true;     // A filter shows its matches flat.
     bool is_of_run = false;  // Only what the open run touched.
   };
 

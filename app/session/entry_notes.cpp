@@ -11,7 +11,8 @@ void note_kernel_times(EntryNotes& notes, const Snapshot& cache, const TracedCom
     const Entry* wrapper = entry_with_key(cache, key);
     if (!wrapper) continue;
     for (const EntryIndex index : wrapper->uses) {
-      if (const auto time = times.find(cache[index].name); time != times.end()) notes[cache[index].id].time = time->second;
+      if (const auto time = times.find(cache[index].name); time != times.end())
+        notes[cache[index].id].time = time->second;
     }
   }
 }

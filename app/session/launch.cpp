@@ -5,7 +5,8 @@
 namespace kcache::app {
 
 bool takes_run(std::string_view command) {
-  return is_one_of(command, {"tui", "ls", "runs", "diff", "time", "why", "compiles", "report", "check", "autotune", "copy", "evict"});
+  return is_one_of(command, {"tui", "ls", "runs", "diff", "time", "why", "compiles", "report", "check", "autotune",
+                             "copy", "evict"});
 }
 
 void check_launch(const Launch& launch) {

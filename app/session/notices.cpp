@@ -17,7 +17,9 @@ std::optional<Notice> why_no_code(const Session& session) {
 
 std::optional<Notice> why_no_probes(Session& session) {
   if (session.doctor.toolchain) return std::nullopt;
-  if (!session.doctor.is_probing()) return Notice{"Press P to run the probes", "Each check compiles, loads and runs something, so none starts unasked."};
+  if (!session.doctor.is_probing())
+    return Notice{"Press P to run the probes",
+                  "Each check compiles, loads and runs something, so none starts unasked."};
   return Notice{"Probing…",
                 "Each check really compiles, loads and runs something. With PyTorch, that takes about half a minute."};
 }

@@ -167,12 +167,14 @@ void Session::compare_compiles() {
     const std::optional<size_t> earlier = after->detail.compile->earlier;
     if (!earlier) throw Error("This is no recompile. Mark another compile with Space, to compare with that.");
     const CompileList& all = after->analysis->compiles();
-    return compiles_side_by_side(open_compile(*after->analysis->cache, all, all[*earlier], monitor), after->detail, stage);
+    return compiles_side_by_side(open_compile(*after->analysis->cache, all, all[*earlier], monitor), after->detail,
+                                 stage);
   });
 }
 
 void Session::compare_with_earlier_run() {
-  start_comparison([analysis = analysis_, choice = run_choice_](const Monitor&) { return runs_side_by_side(*analysis, choice); });
+  start_comparison(
+      [analysis = analysis_, choice = run_choice_](const Monitor&) { return runs_side_by_side(*analysis, choice); });
 }
 
 void Session::scan_in_background(ScanRequest request, const std::string& title) {

@@ -21,7 +21,8 @@ struct SideBySide {
 [[nodiscard]] SideBySide entries_side_by_side(const SnapshotPtr& cache, const Entry* before, const Entry& after,
                                               const Run* run, CommandFinder& finder);
 
-[[nodiscard]] SideBySide compiles_side_by_side(const CompileDetail& before, const CompileDetail& after, const std::string& stage);
+[[nodiscard]] SideBySide compiles_side_by_side(const CompileDetail& before, const CompileDetail& after,
+                                               const std::string& stage);
 
 // The run of `analysis`, and the one before it that has its command. Throws when there is none.
 [[nodiscard]] SideBySide runs_side_by_side(const Analysis& analysis, const RunChoice& choice);

@@ -154,7 +154,8 @@ void SourceLink::set_run_times(std::optional<LineCosts> costs) {
 Margin SourceLink::margin() const {
   const auto annotate = [this](int line) {
     if (!file_) return Annotation();
-    Annotation annotation = file_->annotation(line, heat_ == Heat::run_time && run_times_ ? *run_times_ : compile_times_);
+    Annotation annotation =
+        file_->annotation(line, heat_ == Heat::run_time && run_times_ ? *run_times_ : compile_times_);
     if (heat_ == Heat::none) annotation.heat = 0;
     return annotation;
   };

@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "session/inspection.hpp"
 #include "report/model_file.hpp"
+#include "session/inspection.hpp"
 #include "session/tasks.hpp"
 
 namespace kcache::app {
@@ -73,7 +73,7 @@ class SourceLink {
   SnapshotPtr cache_;
   std::shared_ptr<const ModelIndex> index_;
   std::shared_ptr<const Inspection> inspection_;
-  std::string wanted_path_;  // Of `file_`, or of the one that will replace it.
+  std::string wanted_path_;           // Of `file_`, or of the one that will replace it.
   std::function<void()> once_shown_;  // Does nothing once it has been called.
   std::optional<ModelFile> file_;
   const ModelIndex::Line* picked_ = nullptr;

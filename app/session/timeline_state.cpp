@@ -12,7 +12,8 @@ namespace {
 
 constexpr size_t max_unfolded_tracks = 2;
 
-// What PyTorch's spans do, by a part of their names. The first that fits counts. A bar's detail has the span's own name.
+// What PyTorch's spans do, by a part of their names. The first that fits counts. A bar's detail has the span's own
+// name.
 constexpr auto span_meanings = std::to_array<std::pair<std::string_view, std::string_view>>({
     {"bytecode_tracing", "tracing Python"},
     {"build_guards", "building guards"},
@@ -57,7 +58,8 @@ constexpr auto span_meanings = std::to_array<std::pair<std::string_view, std::st
 });
 
 std::string_view plain_span_name(std::string_view name) {
-  const auto found = std::ranges::find_if(span_meanings, [&](const auto& meaning) { return name.contains(meaning.first); });
+  const auto found =
+      std::ranges::find_if(span_meanings, [&](const auto& meaning) { return name.contains(meaning.first); });
   return found == span_meanings.end() ? name : found->second;
 }
 
@@ -118,7 +120,9 @@ void TimelineState::select(const Timeline::Track& track, const Timeline::Bar& ba
     detail_.verbatim(join_words(bar.call->argv), Tone::dim);
   }
   if (!bar.compile) return;
-  const auto has_it = [&](const ListedCompile& listed) { return listed.traced == bar.compile || listed.backward == bar.compile; };
+  const auto has_it = [&](const ListedCompile& listed) {
+    return listed.traced == bar.compile || listed.backward == bar.compile;
+  };
   if (const auto listed = std::ranges::find_if(analysis_->compiles(), has_it); listed != analysis_->compiles().end())
     detail_.paragraph({{"› its graphs, guards and code", Tone::accent, {Link::To::inside_compile, listed->id}}});
   detail_.append(compile_page(cache, *bar.compile, analysis_->timeline.phases.at(bar.compile)));

@@ -89,19 +89,22 @@ class CompilesView : public View {
   }
 
   void draw_summary(Canvas& canvas, Area area) {
-    summary_.draw(canvas, area, state_.page(), "Compile " + state_.rows().rows.at(state_.chosen()).front().text, focus == 1);
+    summary_.draw(canvas, area, state_.page(), "Compile " + state_.rows().rows.at(state_.chosen()).front().text,
+                  focus == 1);
   }
 
   void draw_stage(Canvas& canvas, Area area, int pane) {
     const app::CompilesState::Pane& shown = state_.pane(pane);
     const bool has_focus = focus == first_stage + pane;
     const size_t count = state_.open()->codes.size();
-    canvas.title(area, fmt::format("{} · stage {} of {}", state_.stage_in(pane).name, shown.stage + 1, count), has_focus);
+    canvas.title(area, fmt::format("{} · stage {} of {}", state_.stage_in(pane).name, shown.stage + 1, count),
+                 has_focus);
     const auto pick = [this, pane](int line) {
       focus = first_stage + pane;
       if (!state_.why_no_stages()) state_.pick_line(pane, line);
     };
-    stages_.at(pane).draw(canvas, area, state_.open()->codes.at(shown.stage), shown.highlight, has_focus, pick, state_.margin(pane));
+    stages_.at(pane).draw(canvas, area, state_.open()->codes.at(shown.stage), shown.highlight, has_focus, pick,
+                          state_.margin(pane));
   }
 
   app::CompilesState& state_;

@@ -77,7 +77,8 @@ class EntriesView : public View {
     Area headings = area.take_top(1);
     headings.take_right(1);
     for (size_t i = column_widths.size() - (shows_age ? 0 : 1); i-- > 0;) {
-      if (i != 1) canvas.put_right(headings.take_right(column_widths.at(i)), {EntryList::column_titles.at(i), app::Tone::strong});
+      if (i != 1)
+        canvas.put_right(headings.take_right(column_widths.at(i)), {EntryList::column_titles.at(i), app::Tone::strong});
     }
     canvas.put_fitted(headings, {"   Name", app::Tone::strong});
 

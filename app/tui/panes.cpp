@@ -154,7 +154,8 @@ void CodePane::draw(Canvas& canvas, Area area, const app::Code& code, const app:
     const app::Annotation annotation = margin.of(line);
     Area marks = row.take_left(margin.columns > 0 ? margin.columns + 1 : 0);
     for (const app::Span& mark : annotation.marks)
-      canvas.put(marks, mark.text, style_of(annotation.heat > 0.25F && &mark == &annotation.marks.back() ? app::Tone::bad : mark.tone));
+      canvas.put(marks, mark.text,
+                 style_of(annotation.heat > 0.25F && &mark == &annotation.marks.back() ? app::Tone::bad : mark.tone));
     size_t to_skip = left_;
     for (const app::Token& token : code.tokens(line)) {
       const size_t skipped = std::min(to_skip, token.text.size());

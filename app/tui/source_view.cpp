@@ -72,7 +72,8 @@ class SourceView : public View {
     if (!file->notice.text.empty()) canvas.put_fitted(area.take_top(1), file->notice);
     app::Page legend;
     legend.paragraph({session.source.legend()});
-    for (const app::TextLine& line : app::page_text(legend, std::max(area.width, 1)) | std::views::take(2) | std::views::reverse)
+    for (const app::TextLine& line :
+         app::page_text(legend, std::max(area.width, 1)) | std::views::take(2) | std::views::reverse)
       canvas.put_fitted(area.take_bottom(1), line.spans.back());
     const auto pick = [this](int line) {
       focus = 0;
@@ -80,7 +81,8 @@ class SourceView : public View {
       const Entry* made = link.target.empty() ? nullptr : session.source.pick_model_line(link.target, link.line);
       if (made) session.select_beside_model_line(*made);
     };
-    panes_.at(0).draw(canvas, area, file->code, session.source.model_highlight(), focus == 0, pick, session.source.margin());
+    panes_.at(0).draw(canvas, area, file->code, session.source.model_highlight(), focus == 0, pick,
+                      session.source.margin());
   }
 
   std::deque<CodePane> panes_{2};

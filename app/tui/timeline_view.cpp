@@ -8,8 +8,9 @@ namespace {
 
 ftxui::Color colour_of_phase(Phase phase) {
   using ftxui::Color;
-  constexpr std::array colours{Color::Blue,   Color::Magenta,     Color::Cyan,      Color::MagentaLight, Color::Green,
-                               Color::Yellow, Color::YellowLight, Color::GrayLight, Color::GrayLight,    Color::GrayLight};
+  constexpr std::array colours{Color::Blue,      Color::Magenta,  Color::Cyan,        Color::MagentaLight,
+                               Color::Green,     Color::Yellow,   Color::YellowLight, Color::GrayLight,
+                               Color::GrayLight, Color::GrayLight};
   static_assert(colours.size() == phase_names.size());
   return colours.at(std::to_underlying(phase));
 }

@@ -56,7 +56,10 @@ def copies(values: list[Any]) -> list[Any]:
 
 def largest_difference(compiled: Callable[..., Any], graph: torch.fx.GraphModule, inputs: list[Any]) -> float | None:
     """Relative, over the outputs. None for a graph that draws random numbers."""
-    if any(torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()) and "attention" not in str(node.target) for node in graph.graph.nodes):
+    if any(
+        torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ()) and "attention" not in str(node.target)
+        for node in graph.graph.nodes
+    ):
         return None
     expected = graph(*copies(inputs))
     largest = 0.0
@@ -102,4 +105,9 @@ def main(script: str, package: str, mode: str, *assignments: str) -> dict[str, o
     eager_milliseconds = fastest_call(lambda: eager(*inputs))
     if package:
         write_package(*load_graph(script), options, package)
-    return {"compile_seconds": compile_seconds, "run_milliseconds": run_milliseconds, "eager_milliseconds": eager_milliseconds, "difference": difference}
+    return {
+        "compile_seconds": compile_seconds,
+        "run_milliseconds": run_milliseconds,
+        "eager_milliseconds": eager_milliseconds,
+        "difference": difference,
+    }

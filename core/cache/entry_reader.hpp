@@ -11,7 +11,7 @@ class EntryReader {
 
   void damage(const File& file, std::string_view reason);
   void check_library(const File& file);
-  void check_binaries();  // Each library and GPU binary.
+  void check_binaries();                                        // Each library and GPU binary.
   void require(std::initializer_list<std::string_view> names);  // That it has a file with one of them.
   void add_time(std::optional<Seconds> time);
 

@@ -70,7 +70,9 @@ const KindTraits* owner_of_folder(PathParts folder) {
 const KindTraits* recogniser_of(const Directory& directory) {
   const bool has_real_paths = directory.store.is_folder() || directory.store.sort() == Store::Sort::packed_folder;
   if (!has_real_paths || directory.listing.files.empty()) return nullptr;
-  const auto knows_it = [&](const KindTraits& row) { return row.reader->recognises && row.reader->recognises(directory); };
+  const auto knows_it = [&](const KindTraits& row) {
+    return row.reader->recognises && row.reader->recognises(directory);
+  };
   const auto* kind = std::ranges::find_if(kind_table, knows_it);
   return kind == kind_table.end() ? nullptr : kind;
 }
@@ -174,7 +176,8 @@ class DirectoryRules {
 };
 
 bool can_have_other_pieces(const Entry& entry) {
-  return entry.kind == Kind::journal || entry.kind == Kind::serving || entry.kind == Kind::aoti || is_self_contained(entry.kind) ||
+  return entry.kind == Kind::journal || entry.kind == Kind::serving || entry.kind == Kind::aoti ||
+         is_self_contained(entry.kind) ||
          (entry.kind != Kind::triton_build && entry.kind != Kind::other && is_key(entry.key));
 }
 

@@ -51,7 +51,8 @@ void mark_held_batons(Snapshot& cache) {
   constexpr auto longest_silent_build = std::chrono::hours(2);
   std::optional<Usage> usage;
   for (Entry& entry : cache.entries) {
-    if (entry.kind != Kind::extension || !std::ranges::contains(entry.findings, "stale-lock", &Finding::cause)) continue;
+    if (entry.kind != Kind::extension || !std::ranges::contains(entry.findings, "stale-lock", &Finding::cause))
+      continue;
     if (!usage) usage = Usage::of(cache.root);
     const bool may_be_elsewhere = usage->may_have_unseen_job && now() - own_last_use(entry) < longest_silent_build;
     if (!usage->is_open(*entry.lock_file()) && !may_be_elsewhere) continue;

@@ -31,7 +31,8 @@ TrialBench::TrialBench(const CureRequest& request, const Monitor& monitor, Stage
     : request_(request), monitor_(monitor), stage_(request.job, monitor.stop, std::move(tick)) {}
 
 std::optional<Seconds> TrialBench::budget_left() const {
-  return request_.budget.transform([&](Seconds budget) { return std::max(Seconds(budget - (now() - start_)), Seconds(0)); });
+  return request_.budget.transform(
+      [&](Seconds budget) { return std::max(Seconds(budget - (now() - start_)), Seconds(0)); });
 }
 
 Direction TrialBench::direction_for(const Rewrites& rewrites) const {

@@ -13,7 +13,8 @@ std::string best_config_text(const Snapshot& cache, const Entry& entry) {
   if (!config.is_object()) return "";
   Strings settings;
   for (const auto& [name, value] : config.items()) {
-    const bool is_about_search = is_one_of(name, {"configs_hash", "found_by_coordesc", "time_taken_ms", "triton_cache_hash"});
+    const bool is_about_search =
+        is_one_of(name, {"configs_hash", "found_by_coordesc", "time_taken_ms", "triton_cache_hash"});
     if (!is_about_search) settings.push_back(fmt::format("{}={}", name, parameter_text(value)));
   }
   return join(settings, " ");

@@ -62,10 +62,12 @@ Finding finding_of_fault(const Json& fault, const Bisection& bisection) {
   for (const Frame& caller : callers) {
     if (!std::ranges::contains(finding.stack, caller)) finding.stack.push_back(caller);
   }
-  if (finding.place.file.empty() || owner_of(finding.place.file) != Owner::user) finding.place = place_in(finding.stack);
+  if (finding.place.file.empty() || owner_of(finding.place.file) != Owner::user)
+    finding.place = place_in(finding.stack);
 
   const std::vector<std::string_view> error_lines = split_lines(error);
-  finding.evidence.assign_range(error_lines | std::views::drop(1) | std::views::take(4) | std::views::transform([](auto it) { return std::string(it); }));
+  finding.evidence.assign_range(error_lines | std::views::drop(1) | std::views::take(4) |
+                                std::views::transform([](auto it) { return std::string(it); }));
   std::erase(finding.evidence, "");
   if (!line.code.empty()) finding.evidence.push_back(line.code);
   finding.arguments = {{"function", text_member(fault, "function")},
@@ -83,7 +85,8 @@ Finding finding_of_fault(const Json& fault, const Bisection& bisection) {
   if (member(fault, "is_of_job") == true) finding.remarks.emplace_back("of-job");
 
   const std::string workaround = text_member(fault, "workaround");
-  if (std::ranges::contains(workaround_ids, workaround)) finding.fixes.push_back({workaround, text_member(fault, "code")});
+  if (std::ranges::contains(workaround_ids, workaround))
+    finding.fixes.push_back({workaround, text_member(fault, "code")});
   return finding;
 }
 

@@ -50,7 +50,7 @@ Judgement judge_recompiles(const Attempt& before, const Attempt& after) {
     return keeps_compiling(after.calls) ? Judgement{"never-settles"} : good("limit-lifted");
   const bool has_fewer = after.losses.recompiles < before.losses.recompiles && after.losses.refusals == 0;
   return has_fewer || after.measurement.compiles < before.measurement.compiles ? good("compiles-less")
-                                                                              : not_yet("no-cure");
+                                                                               : not_yet("no-cure");
 }
 
 Judgement judge_aim(const Finding& finding, const Attempt& before, const Attempt& after) {
@@ -81,8 +81,8 @@ bool compiles_too_long(const Judgement& aim, const Attempt& before, const Attemp
 
 bool steps_too_slowly(const Finding& finding, const Attempt& before, const Attempt& after) {
   const double slowdown = slowdown_between(before.calls, after.calls).value_or(1);
-  const bool ends_sooner = after.rehearsal.ending == Rehearsal::Ending::finished &&
-                           time_in_calls(after.calls) < time_in_calls(before.calls);
+  const bool ends_sooner =
+      after.rehearsal.ending == Rehearsal::Ending::finished && time_in_calls(after.calls) < time_in_calls(before.calls);
   if (ends_sooner) return slowdown > max_slowdown_of_short_job;
   return slowdown > (finding.cause == "slow-autotuning" ? max_slowdown_without_tuning : max_slowdown);
 }

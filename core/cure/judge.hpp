@@ -9,7 +9,7 @@ struct Judgement {
   std::string verdict;
   std::string detail;
   bool is_good = false;
-  bool is_close = false;    // It rests on times that a second run could turn round.
+  bool is_close = false;   // It rests on times that a second run could turn round.
   bool may_go_on = false;  // No harm was done that a further fix could not undo.
 };
 

@@ -5,9 +5,9 @@ namespace {
 
 Fingerprint read_fingerprint(const Json& json) {
   Fingerprint fingerprint{.type = text_member(json, "type"),
-                .shape = member(json, "shape"),
-                .norm = number_member(json, "norm").value_or(0),
-                .not_finite = number_member(json, "not_finite").value_or(0)};
+                          .shape = member(json, "shape"),
+                          .norm = number_member(json, "norm").value_or(0),
+                          .not_finite = number_member(json, "not_finite").value_or(0)};
   for (const Json& sum : member(json, "sums")) fingerprint.sums.push_back(sum.is_number() ? sum.get<double>() : 0);
   return fingerprint;
 }

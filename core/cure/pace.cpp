@@ -88,7 +88,8 @@ bool keeps_compiling(const ObservedCalls& calls) {
 void keep_shorter_times(ObservedCalls& calls, const ObservedCalls& again) {
   for (auto& [process, of_process] : calls) {
     if (!again.contains(process)) continue;
-    for (auto [call, other] : std::views::zip(of_process, again.at(process))) call.time = std::min(call.time, other.time);
+    for (auto [call, other] : std::views::zip(of_process, again.at(process)))
+      call.time = std::min(call.time, other.time);
   }
 }
 

@@ -70,17 +70,19 @@ void say_why(Finding& finding, const Payback& payback) {
 std::optional<Finding> why_it_does_not_pay(const Payback& payback) {
   const TimedFunction& mean = payback.mean;
   const auto in_words = [](Seconds time) { return format_milliseconds(1000 * time.count()); };
-  Finding finding{.cause = "not-faster",
-                  .arguments = {{"function", mean.name}, {"compiled", in_words(mean.compiled)}, {"eager", in_words(mean.eager)}},
-                  .severity = Severity::warning,
-                  .cost = payback.compile_time};
+  Finding finding{
+      .cause = "not-faster",
+      .arguments = {{"function", mean.name}, {"compiled", in_words(mean.compiled)}, {"eager", in_words(mean.eager)}},
+      .severity = Severity::warning,
+      .cost = payback.compile_time};
   if (!payback.payback_calls) {
     say_why(finding, payback);
     return finding;
   }
   if (payback.was_stopped || mean.calls >= *payback.payback_calls) return std::nullopt;
   finding.form = "too-few-calls";
-  finding.arguments.insert({{"saving", in_words(mean.eager - mean.compiled)}, {"payback", *payback.payback_calls}, {"calls", mean.calls}});
+  finding.arguments.insert(
+      {{"saving", in_words(mean.eager - mean.compiled)}, {"payback", *payback.payback_calls}, {"calls", mean.calls}});
   return finding;
 }
 

@@ -22,7 +22,7 @@ struct Replayed {
 struct ReplayResult {
   std::vector<Replayed> rows;  // The graph as it was compiled, and then under the mode and options, if there are any.
   double eager_milliseconds = 0;  // Of the same graph, operator by operator.
-  bool has_package = false;    // It was written, loaded back and called.
+  bool has_package = false;       // It was written, loaded back and called.
   std::vector<Finding> findings;
 };
 

@@ -48,7 +48,8 @@ class CallComparison {
   CallComparison(size_t number, double rounding) : number_(number), rounding_(rounding) {}
 
   // What only `after` has does not count: a fix may turn a number into a tensor.
-  [[nodiscard]] std::optional<std::string> compare(const Fingerprints& before, const Fingerprints& after, double floor) const {
+  [[nodiscard]] std::optional<std::string> compare(const Fingerprints& before, const Fingerprints& after,
+                                                   double floor) const {
     for (const auto& [name, fingerprint] : before) {
       const auto other = after.find(name);
       if (other == after.end()) return worded("is-missing", name);
@@ -58,14 +59,15 @@ class CallComparison {
   }
 
  private:
-  [[nodiscard]] std::optional<std::string> compare(const std::string& name, const Fingerprint& before, const Fingerprint& after,
-                                                   double floor) const {
+  [[nodiscard]] std::optional<std::string> compare(const std::string& name, const Fingerprint& before,
+                                                   const Fingerprint& after, double floor) const {
     if (before.type != after.type || before.shape != after.shape) return worded("has-other-form", name);
     if (before.not_finite != after.not_finite) return worded("has-other-infinities", name);
     const double distance = distance_between(before, after);
     const double size = std::max(before.norm, floor);
     if (distance <= tolerance_for(before) * size) return std::nullopt;
-    return worded("has-other-values", name, size > 0 ? fmt::format("{:.2g}%", std::min(100 * distance / size, 99.0)) : "");
+    return worded("has-other-values", name,
+                  size > 0 ? fmt::format("{:.2g}%", std::min(100 * distance / size, 99.0)) : "");
   }
 
   [[nodiscard]] double tolerance_for(const Fingerprint& fingerprint) const {

@@ -38,7 +38,10 @@ bool hits_cache(const Attempt& warm) {
 class CureSearch {
  public:
   CureSearch(const CureRequest& request, const Monitor& monitor, const ProgressTaker& on_progress)
-      : request_(request), monitor_(monitor), on_progress_(on_progress), bench_(request, monitor, [this](const Json&) { tell(); }) {}
+      : request_(request),
+        monitor_(monitor),
+        on_progress_(on_progress),
+        bench_(request, monitor, [this](const Json&) { tell(); }) {}
 
   CureOutcome run() && {
     baseline_ = &bench_.run_baseline();
@@ -210,15 +213,17 @@ class CureSearch {
 
   [[nodiscard]] CureOutcome conclude(CureEnding ending) const {
     const bool has_patch = !current_.patch.empty();
-    CureOutcome outcome{.ending = ending,
-                        .cure = {.baseline = trials_.empty() ? baseline_->measurement : trials_.front().before,
-                                 .slowdown = has_patch ? slowdown_between(baseline_->calls, current_.calls) : std::nullopt,
-                                 .trials = trials_,
-                                 .patch = current_.patch},
-                        .findings = findings_left(),
-                        .was_stopped = baseline_->rehearsal.ending != Rehearsal::Ending::finished};
+    CureOutcome outcome{
+        .ending = ending,
+        .cure = {.baseline = trials_.empty() ? baseline_->measurement : trials_.front().before,
+                 .slowdown = has_patch ? slowdown_between(baseline_->calls, current_.calls) : std::nullopt,
+                 .trials = trials_,
+                 .patch = current_.patch},
+        .findings = findings_left(),
+        .was_stopped = baseline_->rehearsal.ending != Rehearsal::Ending::finished};
     outcome.cure.result = has_patch ? current_.measurement : outcome.cure.baseline;
-    for (const auto& calls : baseline_->calls | std::views::values) outcome.calls = std::max(outcome.calls, calls.size());
+    for (const auto& calls : baseline_->calls | std::views::values)
+      outcome.calls = std::max(outcome.calls, calls.size());
     if (ending == CureEnding::interrupted || ending == CureEnding::nothing_observed) return outcome;
 
     const Result<> kept = keep_recording(baseline_->rehearsal, request_.root, cure_record_line(outcome.cure));

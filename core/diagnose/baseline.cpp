@@ -4,7 +4,8 @@
 namespace kcache {
 
 std::string baseline_text(const Baseline& baseline) {
-  std::string text = "# The graph breaks and recompiles that `kcache check --baseline` accepts, with how often each may occur.\n";
+  std::string text =
+      "# The graph breaks and recompiles that `kcache check --baseline` accepts, with how often each may occur.\n";
   for (const auto& [subject, count] : baseline) text += fmt::format("{} {}\n", count, subject);
   return text;
 }

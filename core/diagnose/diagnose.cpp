@@ -28,7 +28,8 @@ constexpr auto run_passes = std::to_array<DiagnosisPass>({
     {find_repetition},
     {find_slow_phases},
 });
-constexpr auto cache_passes = std::to_array<DiagnosisPass>({{find_logged_causes}, {find_cache_faults}, {find_variants}});
+constexpr auto cache_passes =
+    std::to_array<DiagnosisPass>({{find_logged_causes}, {find_cache_faults}, {find_variants}});
 constexpr auto time_passes = std::to_array<DiagnosisPass>({{find_gaps}, {find_slow_phases}});
 
 std::vector<Finding> diagnose_with(const Evidence& evidence, std::span<const DiagnosisPass> passes) {

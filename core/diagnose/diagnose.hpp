@@ -13,7 +13,7 @@ struct Evidence {
   std::vector<fs::path> logs;       // The job's output.
   std::string python;               // Any Python 3, to read the user's source. Without one, no fix has a patch.
   Monitor monitor;
-  bool has_cache = true;  // Otherwise `cache` is an empty stand-in beside a trace.
+  bool has_cache = true;       // Otherwise `cache` is an empty stand-in beside a trace.
   bool is_for_trials = false;  // Then there are also fixes that only a trial can show to be safe.
 
   // For the commands in a remedy.

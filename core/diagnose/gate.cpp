@@ -174,7 +174,8 @@ bool explains_failure(const Finding& finding, const Verdict& verdict) {
   if (finding.topic == Topic::recompile && has_failed("recompiles")) return true;
   if (finding.topic == Topic::miss && has_failed("warm")) return true;
   if (is_counted_break(finding) && has_failed("graph-breaks")) return true;
-  return finding.severity == Severity::warning && (has_failed("observed") || has_failed("warm") || has_failed("compile-time"));
+  return finding.severity == Severity::warning &&
+         (has_failed("observed") || has_failed("warm") || has_failed("compile-time"));
 }
 
 // What names this run in a command.

@@ -16,7 +16,7 @@ struct GateRules {
   std::optional<size_t> max_recompiles;
   std::optional<size_t> max_graph_breaks;  // Lines that break a graph, unless by design or on request.
   std::optional<Baseline> baseline;        // What it has does not count, and both limits are by default 0.
-  bool is_run_named = false;  // Otherwise it must also be the last job that compiled into the cache.
+  bool is_run_named = false;               // Otherwise it must also be the last job that compiled into the cache.
 };
 
 struct GateCheck {

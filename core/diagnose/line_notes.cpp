@@ -25,7 +25,8 @@ LineNotes note_lines(std::span<const Finding> findings) {
     if (arose_elsewhere && *sort != LineNote::Sort::warning) lines.push_back(finding.stack.front());
     // Beside the line, the function's name says nothing new.
     std::string text = message_of(finding);
-    if (const std::string name = fill_text("[[{function}: ]]", finding.arguments); text.starts_with(name)) text.erase(0, name.size());
+    if (const std::string name = fill_text("[[{function}: ]]", finding.arguments); text.starts_with(name))
+      text.erase(0, name.size());
     for (const Frame& line : lines) {
       // A path that is not whole names no file to open.
       if (line.line > 0 && line.file.contains('/') && owner_of(line.file) != Owner::pytorch)

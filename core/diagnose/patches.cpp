@@ -23,7 +23,8 @@ Json variable_json(const Variable& variable) { return {{"holder", variable.holde
 
 struct EditJson {
   Json operator()(const AddSetting& edit) const {
-    return {{"edit", "add_setting"}, {"code", edit.code}, {"imports", edit.imports}, {"only_in_place", edit.only_in_place}};
+    return {
+        {"edit", "add_setting"}, {"code", edit.code}, {"imports", edit.imports}, {"only_in_place", edit.only_in_place}};
   }
   Json operator()(const MarkArguments& edit) const {
     Json marks = Json::array();
@@ -35,7 +36,10 @@ struct EditJson {
     return {{"edit", "make_contiguous"}, {"argument", argument_json(edit.argument)}};
   }
   Json operator()(const PassAsTensor& edit) const {
-    return {{"edit", "pass_as_tensor"}, {"argument", argument_json(edit.argument)}, {"tensors", edit.tensors}, {"is_integer", edit.is_integer}};
+    return {{"edit", "pass_as_tensor"},
+            {"argument", argument_json(edit.argument)},
+            {"tensors", edit.tensors},
+            {"is_integer", edit.is_integer}};
   }
   Json operator()(const KeepInTensor& edit) const {
     return {{"edit", "keep_in_tensor"}, {"variable", variable_json(edit.variable)}, {"is_integer", edit.is_integer}};
@@ -44,7 +48,10 @@ struct EditJson {
     return {{"edit", "mark_static"}, {"variable", variable_json(edit.variable)}};
   }
   Json operator()(const CompileBlocks& edit) const {
-    return {{"edit", "compile_blocks"}, {"class_name", edit.class_name}, {"is_pytorchs", edit.is_pytorchs}, {"setting", edit.setting}};
+    return {{"edit", "compile_blocks"},
+            {"class_name", edit.class_name},
+            {"is_pytorchs", edit.is_pytorchs},
+            {"setting", edit.setting}};
   }
   Json operator()(const MarkRegion& edit) const { return {{"edit", "mark_region"}, {"class_name", edit.class_name}}; }
   Json operator()(const CompileWhole& edit) const {
@@ -61,7 +68,11 @@ Json located(const SourceFiles& sources, const Frame& frame) {
   const bool has_changed = status.match == LineStatus::Match::changed;
   if (has_changed && !status.line_now) return {};
   const int line = has_changed ? status.line_now.value_or(0) : frame.line;
-  return {{"path", file->path.native()}, {"recorded", frame.file}, {"line", line}, {"function", frame.function}, {"is_users", owner_of(frame.file) == Owner::user}};
+  return {{"path", file->path.native()},
+          {"recorded", frame.file},
+          {"line", line},
+          {"function", frame.function},
+          {"is_users", owner_of(frame.file) == Owner::user}};
 }
 
 // Null when there is no source to edit.

@@ -10,7 +10,8 @@ namespace kcache {
 namespace {
 
 Strings comparable_lines(std::span<const std::string_view> lines) {
-  static const RE2 incidental(R"(0x[0-9a-f]{6,}|(?:/\w\w/)?\b[cf][a-z2-7]{51}\b|AOT ID: \['\d+|__builtins_dict___\d+|_\d{8,}_c\d+)");
+  static const RE2 incidental(
+      R"(0x[0-9a-f]{6,}|(?:/\w\w/)?\b[cf][a-z2-7]{51}\b|AOT ID: \['\d+|__builtins_dict___\d+|_\d{8,}_c\d+)");
   static const RE2 identity(R"((___check_(?:obj|type)_id\(.*, )\d+)");
   Strings comparable(lines.begin(), lines.end());
   for (std::string& line : comparable) {

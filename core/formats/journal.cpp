@@ -178,7 +178,7 @@ std::string recording_record_line(const Journal& start) {
                              {"commit", text_or_null(start.commit)},
                              {"scheduler_job", text_or_null(start.scheduler_job)},
                              {"rehearsal", start.is_rehearsal},
-{"cold", start.is_cold},
+                             {"cold", start.is_cold},
                              {"variables", start.variables}});
 }
 

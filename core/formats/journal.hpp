@@ -77,7 +77,7 @@ struct Journal {
   std::string folder;  // In which the job was started.
   std::string commit;
   std::string scheduler_job;
-  Values variables;  // As in ProcessRecord, but at the job's start.
+  Values variables;           // As in ProcessRecord, but at the job's start.
   bool is_rehearsal = false;  // kcache ran the job for itself, on a scratch cache, and perhaps not to its end.
   bool is_cold = false;       // Recorded with --cold.
   std::optional<Cure> cure;

@@ -3,6 +3,7 @@
 //   [<51 characters of hash>] inductor_config[epilogue_fusion]: True
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <mutex>
 #include <unordered_map>
@@ -31,10 +32,11 @@ class KeyPartPool {
 
  private:
   using Part = std::shared_ptr<const KeyPart>;
-  void add(KeyParts& parts, std::string_view line, const std::function<std::string(std::string_view)>& decode);
+  [[nodiscard]] KeyParts pooled(std::span<const std::string_view> lines, std::string (*decode)(std::string_view));
 
   std::mutex mutex_;
-  std::unordered_map<std::string, Part> known_;  // By hash and name.
+  std::unordered_map<std::string_view, Part> known_;  // By the hash and name at the start of a line.
+  std::deque<std::string> line_starts_;
 };
 
 // The fields of "TensorMetadata(dtype=torch.float32, shape=torch.Size([64, 128]), ...)". Empty for any other text.

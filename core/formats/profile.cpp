@@ -57,7 +57,8 @@ class ProfileGatherer {
     else if (event.sort != ProfileEvent::Sort::python)
       take_operation(event);
     else if (is_of_model(event.name))
-      functions_[event.thread].push_back({event.start, static_cast<float>(event.duration), names_.number_of(event.name)});
+      functions_[event.thread].push_back(
+          {event.start, static_cast<float>(event.duration), names_.number_of(event.name)});
   }
 
   // Gives the time in its kernels.

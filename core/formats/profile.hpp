@@ -28,7 +28,7 @@ struct Spent {
 
 struct SiteCost {
   Spent on_host;
-  uint64_t bytes = 0;                     // Of its tensors, over all calls.
+  uint64_t bytes = 0;                      // Of its tensors, over all calls.
   std::map<std::string, Spent> on_device;  // By kernel.
 };
 

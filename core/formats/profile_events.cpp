@@ -42,7 +42,8 @@ uint64_t bytes_of_arguments(const EventMember& arguments) {
   for (auto sizes = all_sizes.begin(); sizes != all_sizes.end() && type != types.end(); ++sizes, ++type) {
     double bytes = element_bytes(member_or<std::string_view>(*type, ""));
     if (bytes == 0 || !(*sizes).is_array()) continue;
-    for (const simdjson::dom::element size : simdjson::dom::array(*sizes)) bytes *= member_or<double>(simdjson::dom::element(size), 0);
+    for (const simdjson::dom::element size : simdjson::dom::array(*sizes))
+      bytes *= member_or<double>(simdjson::dom::element(size), 0);
     total += bytes;
   }
   return total > 0 && total < 1e15 ? static_cast<uint64_t>(total) : 0;

@@ -7,14 +7,10 @@ namespace kcache {
 namespace {
 
 std::string document_name(const TraceRecord& record) {
-  static const Values stage_of_record{{"dynamo_output_graph", "dynamo"},
-                                      {"aot_joint_graph", "joint"},
-                                      {"aot_forward_graph", "forward"},
-                                      {"aot_inference_graph", "forward"},
-                                      {"aot_backward_graph", "backward"},
-                                      {"inductor_post_grad_graph", "post-grad"},
-                                      {"after_post_grad_graph", "post-grad"},
-                                      {"inductor_output_code", "code"},
+  static const Values stage_of_record{{"dynamo_output_graph", "dynamo"},      {"aot_joint_graph", "joint"},
+                                      {"aot_forward_graph", "forward"},       {"aot_inference_graph", "forward"},
+                                      {"aot_backward_graph", "backward"},     {"inductor_post_grad_graph", "post-grad"},
+                                      {"after_post_grad_graph", "post-grad"}, {"inductor_output_code", "code"},
                                       {"dynamo_cpp_guards_str", "guards"}};
   const bool has_own_name = is_one_of(record.event, {"artifact", "graph_dump", "dump_file"});
   const std::string name = has_own_name ? record.members.text("name") : std::string(record.event);

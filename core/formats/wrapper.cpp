@@ -166,7 +166,8 @@ WrapperOutline outline_wrapper(std::string_view code, const Wrapper& wrapper) {
     }
     const std::string_view statement = trim(line);
     if (has_text(statement, "extern_kernels.") || has_text(statement, "torch.ops.") || statement.starts_with("aten.")) {
-      if (std::string called = operator_called(statement); !called.empty()) outline.calls.push_back({std::move(called), number});
+      if (std::string called = operator_called(statement); !called.empty())
+        outline.calls.push_back({std::move(called), number});
     }
     const std::string_view name = leading_identifier(statement);
     const std::string_view tail = statement.substr(name.size());

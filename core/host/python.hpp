@@ -44,7 +44,8 @@ class Python {
   // Does not import PyTorch.
   [[nodiscard]] Found<PythonInstall> install() const;
 
-  // Runs assets/python/<script>.py, or that package. Unless `options` says otherwise, its caches and temporary files are thrown away.
+  // Runs assets/python/<script>.py, or that package. Unless `options` says otherwise, its caches and temporary files
+  // are thrown away.
   [[nodiscard]] ScriptResult run(std::string_view script, const Strings& arguments = {},
                                  ProcessOptions options = {}) const;
 

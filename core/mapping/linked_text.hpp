@@ -42,6 +42,7 @@ struct LinkedCode {
 };
 
 // `wrapper` is null when the cache lacks it. The graph then gives the lines alone.
-[[nodiscard]] LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code, std::string_view post_grad_graph);
+[[nodiscard]] LinkedCode link_code(const Snapshot& cache, const Entry* wrapper, LinkedText code,
+                                   std::string_view post_grad_graph);
 
 }  // namespace kcache

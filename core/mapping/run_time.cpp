@@ -92,11 +92,13 @@ class OriginFinder {
     return {.lines = {{function}}, .stack = {function}};
   }
 
-  [[nodiscard]] const MappedKernel* kernel_in(const WrapperMap& map, const LaunchSite& site, std::string_view name) const {
+  [[nodiscard]] const MappedKernel* kernel_in(const WrapperMap& map, const LaunchSite& site,
+                                              std::string_view name) const {
     const auto has_key = [&](EntryIndex entry) { return cache_[entry].key == site.kernel_key; };
     const auto found = std::ranges::find_if(map.kernels(), [&](const MappedKernel& kernel) {
       // A C++ kernel's event is "graph_0_cpp_fused_add_0".
-      return name == kernel.place.name || name.ends_with("_" + kernel.place.name) || std::ranges::any_of(kernel.entries, has_key);
+      return name == kernel.place.name || name.ends_with("_" + kernel.place.name) ||
+             std::ranges::any_of(kernel.entries, has_key);
     });
     return found == map.kernels().end() ? nullptr : &*found;
   }
@@ -201,7 +203,8 @@ RunTimes join_profile(const Snapshot& cache, const Profile& profile) {
   RunTimeAdder adder;
   bool tells_kernels_apart = profile.has_device;
   for (const auto& [site, cost] : profile.sites) {
-    for (const auto& [kernel, spent] : cost.on_device) adder.add(site, finder.find(site, kernel), kernel, spent, cost.bytes);
+    for (const auto& [kernel, spent] : cost.on_device)
+      adder.add(site, finder.find(site, kernel), kernel, spent, cost.bytes);
     if (profile.has_device || cost.on_host.calls == 0) continue;
     const Origin origin = finder.find(site, "");
     adder.add(site, origin, name_on_host(site, origin, cache), cost.on_host, cost.bytes);

@@ -6,9 +6,8 @@
 
 #include "cache/snapshot.hpp"
 #include "formats/graph.hpp"
-#include "formats/wrapper.hpp"
-
 #include "formats/post_grad.hpp"
+#include "formats/wrapper.hpp"
 
 namespace kcache {
 

@@ -47,15 +47,16 @@ std::string keep_in_shell_text(const std::string& text, const fs::path& folder) 
 
 }  // namespace
 
-Hook::Hook(const fs::path& journal, const fs::path& trace_folder, const Json& guest_settings) : trace_folder_(trace_folder) {
+Hook::Hook(const fs::path& journal, const fs::path& trace_folder, const Json& guest_settings)
+    : trace_folder_(trace_folder) {
   const Json patterns{{"compile_variable", harmless_patterns::compile_variable},
                       {"plain_value", harmless_patterns::plain_value},
                       {"plain_setting", harmless_patterns::plain_setting},
                       {"secret_name", harmless_patterns::secret_name}};
   const Json settings{{"journal", journal.native()}, {"trace_folder", trace_folder.native()}, {"patterns", patterns}};
   Values files{{"sitecustomize.py", std::string(asset("python/sitecustomize.py"))},
-                     {"recorder.py", std::string(asset("python/recorder.py"))},
-                     {"settings.json", dump_json(settings)}};
+               {"recorder.py", std::string(asset("python/recorder.py"))},
+               {"settings.json", dump_json(settings)}};
   if (!guest_settings.is_null()) {
     fs::create_directory(folder_ / "kcache_guest");
     for (const auto& [name, text] : assets_in("python/guest")) files[fmt::format("kcache_guest/{}", name)] = text;

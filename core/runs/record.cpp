@@ -27,8 +27,8 @@ std::string first_records(const RecordRequest& request, Moment started) {
                       .commit = git_commit(),
                       .scheduler_job = scheduler_job(),
                       .variables = compile_variables(environment_with(cache_variable(request))),
- .is_rehearsal = !request.guest_settings.is_null(),
- .is_cold = request.is_cold};
+                      .is_rehearsal = !request.guest_settings.is_null(),
+                      .is_cold = request.is_cold};
   return recording_record_line(start) + place_record_line(request.root.lexically_normal().native());
 }
 

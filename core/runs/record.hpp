@@ -12,8 +12,8 @@ struct RecordRequest {
   fs::path root;
   bool sets_cache_folder = false;  // Otherwise the program's own choice is left alone.
   std::string name;
-  fs::path folder;      // That it runs in, if not the current one.
-  Json guest_settings;  // Only of a rehearsal.
+  fs::path folder;       // That it runs in, if not the current one.
+  Json guest_settings;   // Only of a rehearsal.
   bool is_cold = false;  // It compiles into a scratch cache, and only its recording goes to the root.
 };
 
@@ -34,7 +34,8 @@ struct Recorded {
 
 // Records a stretch of a Python process that is running already, and that starts the recorder in itself. `attend` gets
 // the folder of the recorder's Python half, and gives the exit status once the stretch is over.
-[[nodiscard]] Recorded record_attached(const RecordRequest& request, const std::function<int(const fs::path& hook)>& attend);
+[[nodiscard]] Recorded record_attached(const RecordRequest& request,
+                                       const std::function<int(const fs::path& hook)>& attend);
 
 // Records a program that `launch` runs. Throws when it cannot be recorded.
 using Launcher = std::function<JobEnding(const Strings& argv, const Values& environment)>;

@@ -38,7 +38,7 @@ Journal read_outline(const Snapshot& cache, const Entry& recording) {
           .commit = journal.commit,
           .scheduler_job = journal.scheduler_job,
           .is_rehearsal = journal.is_rehearsal,
-.is_cold = journal.is_cold,
+          .is_cold = journal.is_cold,
           .last_heard_from = journal.last_heard_from,
           .end = journal.end};
 }

@@ -143,7 +143,9 @@ JobEnding Stage::launch(const Strings& argv, Values environment, const Direction
   switch (result.ending) {
     case ProcessResult::Ending::cancelled: rehearsal.ending = cue.value_or(RehearsalEnding::stopped); return {};
     case ProcessResult::Ending::timed_out: rehearsal.ending = RehearsalEnding::out_of_time; return {};
-    case ProcessResult::Ending::signalled: rehearsal.ending = RehearsalEnding::failed; return {128 + result.code, result.code};
+    case ProcessResult::Ending::signalled:
+      rehearsal.ending = RehearsalEnding::failed;
+      return {128 + result.code, result.code};
     default: rehearsal.ending = result.ok() ? RehearsalEnding::finished : RehearsalEnding::failed; return {result.code};
   }
 }

@@ -195,8 +195,10 @@ RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strin
   if (std::ranges::contains(named, "")) throw Error("the name of a run is empty");
 
   RunDiff diff;
-  diff.after = named.size() == 2 ? load(named.back())
-                                 : load_run(cache, choice.empty() ? RunChoice{.id = "last", .skips_rehearsals = true} : choice, &pool);
+  diff.after =
+      named.size() == 2
+          ? load(named.back())
+          : load_run(cache, choice.empty() ? RunChoice{.id = "last", .skips_rehearsals = true} : choice, &pool);
   if (!named.empty()) diff.before = load(named.front());
   const bool is_itself = named.size() == 1 && diff.before->journal && diff.before->id == diff.after->id;
   if (!diff.before || is_itself) diff.before = load(id_of_run_before(jobs, *diff.after));

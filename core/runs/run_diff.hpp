@@ -25,7 +25,8 @@ struct RunDiff {
 };
 
 // `word` is what --run takes, or the path of a trace. Throws when there is no such run.
-[[nodiscard]] RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std::string& word, KeyPartPool* pool);
+[[nodiscard]] RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std::string& word,
+                                    KeyPartPool* pool);
 
 // Each of `named` is such a word. The later run is by default the chosen one, and the
 // earlier the one before it that has its command. Throws when there are no two such runs.

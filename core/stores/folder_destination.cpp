@@ -26,7 +26,8 @@ bool is_too_open(const fs::path& file, mode_t mode) {
 
 void set_modified(const WritableFolder& folder, std::string_view name, Moment moment) {
   const auto seconds = std::chrono::floor<std::chrono::seconds>(moment);
-  const std::array<timespec, 2> times{{{0, UTIME_OMIT}, {seconds.time_since_epoch().count(), (moment - seconds).count()}}};
+  const std::array<timespec, 2> times{
+      {{0, UTIME_OMIT}, {seconds.time_since_epoch().count(), (moment - seconds).count()}}};
   utimensat(folder.fd(), std::string(name).c_str(), times.data(), AT_SYMLINK_NOFOLLOW);
 }
 

@@ -245,8 +245,8 @@ Result<> pack_files(std::span<const fs::path> files, const fs::path& folder, con
 
 }  // namespace
 
-Result<> read_members(const fs::path& path, const std::function<void(const PackedMember&)>& visit,
-                      Nesting nesting, uint64_t max_bytes) try {
+Result<> read_members(const fs::path& path, const std::function<void(const PackedMember&)>& visit, Nesting nesting,
+                      uint64_t max_bytes) try {
   FileBytes file(path);
   Expansion expansion(path, max_bytes);
   Unpacker(

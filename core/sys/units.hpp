@@ -22,10 +22,10 @@ using Moment = std::chrono::sys_time<std::chrono::nanoseconds>;
   return Seconds(std::chrono::round<std::chrono::microseconds>(moment.time_since_epoch())).count();
 }
 
-[[nodiscard]] std::string format_bytes(uint64_t bytes);       // "1.5 MiB"
-[[nodiscard]] std::string format_duration(Seconds duration);  // "320 ms", "4.2 s", "3 min 5 s"
+[[nodiscard]] std::string format_bytes(uint64_t bytes);              // "1.5 MiB"
+[[nodiscard]] std::string format_duration(Seconds duration);         // "320 ms", "4.2 s", "3 min 5 s"
 [[nodiscard]] std::string format_milliseconds(double milliseconds);  // "12.5 µs", "3.21 ms"
-[[nodiscard]] std::string format_age(Moment moment);          // "5 min ago"
+[[nodiscard]] std::string format_age(Moment moment);                 // "5 min ago"
 
 // "1 entry", "1,240 entries". With no `plural`, an "s" is added.
 [[nodiscard]] std::string format_count(size_t count, std::string_view singular, std::string_view plural = {});

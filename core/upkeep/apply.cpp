@@ -59,8 +59,9 @@ class Applier {
       if (!shorter) return SkipReason::unknown;
       if (const Result<> written = rewrite(*group, *shorter); !written) return std::unexpected(written.error());
     }
-    return (is_one_directory(entry.kind) && step.is_whole ? remove_directory(step) : remove_files(step))
-        .transform([] { return std::optional<SkipReason>(); });
+    return (is_one_directory(entry.kind) && step.is_whole ? remove_directory(step) : remove_files(step)).transform([] {
+      return std::optional<SkipReason>();
+    });
   }
 
   // A job may have started since the plan was made. A folder that is no longer empty stays by itself.

@@ -252,7 +252,8 @@ class Copier {
         note("keyed-by-path");
       if (is_loaded_binary(entry) && !entry.used_by.empty() && final_place_ != cache_.root.path())
         note("loaded-by-path");
-      const bool names_own_folder = entry.kind == Kind::flashinfer || (entry.kind == Kind::extension && entry.file_ending("/main.o"));
+      const bool names_own_folder =
+          entry.kind == Kind::flashinfer || (entry.kind == Kind::extension && entry.file_ending("/main.o"));
       if (names_own_folder && final_place_ != cache_.root.path()) note("built-by-path");
       if (entry.kind == Kind::autotune && carried.empty()) note("unnamed-tuning");
       return;

@@ -60,7 +60,8 @@ Result<InputFile> content_of(const Snapshot& cache, const Entry& entry, const Fi
     });
 
   Result<InputFile> input = cache.root.open_file(file.path);
-  const bool may_hold_graphs = is_pickled(entry) || entry.kind == Kind::serving || entry.kind == Kind::precompile || entry.kind == Kind::other;
+  const bool may_hold_graphs =
+      is_pickled(entry) || entry.kind == Kind::serving || entry.kind == Kind::precompile || entry.kind == Kind::other;
   if (!input || !may_hold_graphs) return input;
   return blank_file(*std::move(input)).transform([](BlankedFile&& blanked) { return std::move(blanked.content); });
 }

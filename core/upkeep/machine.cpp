@@ -31,14 +31,16 @@ std::vector<CachePlace> outermost_places(const fs::path& root) {
 }
 
 // What each of the caches that `can_give` may keep, if `excess` bytes are to go from them, the oldest first.
-std::vector<uint64_t> share_out(std::span<const MachineCache> caches, const std::vector<bool>& can_give, uint64_t excess) {
+std::vector<uint64_t> share_out(std::span<const MachineCache> caches, const std::vector<bool>& can_give,
+                                uint64_t excess) {
   std::vector<std::tuple<Moment, size_t, uint64_t>> removable;
   std::vector<uint64_t> limits;
   for (const auto [index, each] : std::views::enumerate(caches)) {
     limits.push_back(each.bytes);
     if (!can_give[index]) continue;
     for (const Entry& entry : each.cache->entries) {
-      if (entry.kind != Kind::other && !lies_outside(entry)) removable.emplace_back(entry.last_used, index, entry.bytes);
+      if (entry.kind != Kind::other && !lies_outside(entry))
+        removable.emplace_back(entry.last_used, index, entry.bytes);
     }
   }
   std::ranges::sort(removable);

@@ -93,7 +93,8 @@ bool Protection::job_may_need(EntryIndex index, const File& file) const {
   if (!usage_.may_have_job() || is_precompiled_header(entry)) return false;
   // A job writes its prefix header once, however long it runs.
   if (entry.kind == Kind::header) return true;
-  const bool has_source = !is_above(entry.kind, Kind::wrapper) && entry.kind != Kind::triton_build && !is_self_contained(entry.kind);
+  const bool has_source =
+      !is_above(entry.kind, Kind::wrapper) && entry.kind != Kind::triton_build && !is_self_contained(entry.kind);
   const bool is_opened_late = (has_source && &file == entry.source_file()) || is_loaded_binary(entry);
   return is_opened_late && is_fresh_for_a_job(index);
 }

@@ -1,4 +1,4 @@
-"""The inspector and doctor for torch.compile. This package calls the `kcache` program, and imports no torch by itself."""
+"""The inspector and doctor for torch.compile. It calls the `kcache` program, and imports no torch by itself."""
 
 from __future__ import annotations
 

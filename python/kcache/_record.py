@@ -88,7 +88,14 @@ def recording(name: str | None) -> Iterator[Run]:
     run = Run()
     argv = command(["--json", "record", "--attach", *flags(name=name), "--", Path(sys.executable).name, *sys.argv])
     # In a session of its own, Ctrl-C does not reach it.
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8", start_new_session=True) as keeper:
+    with subprocess.Popen(
+        argv,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        encoding="utf-8",
+        start_new_session=True,
+    ) as keeper:
         assert keeper.stdout
         hook = Path(parsed(keeper.stdout.readline())["hook"])
         exit_status = 0

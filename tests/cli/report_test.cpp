@@ -59,9 +59,11 @@ TEST_CASE("a real browser shows the page, with no element of the job's making") 
   const Workspace work("demo");
   edit_traces(work, "token_odds", "</pre><blink>odds");
   report_of(work, "run.html");
-  const ProcessResult browser = work.run_program({"chromium", "--headless", "--no-sandbox", "--disable-background-networking",
-                                                  "--user-data-dir=" + (work / "browser").native(), "--dump-dom", work / "run.html"});
-  CHECK_THAT(browser.out, ContainsSubstring("went from 4 to 12") && ContainsSubstring("&lt;blink&gt;odds") && !ContainsSubstring("<blink"));
+  const ProcessResult browser =
+      work.run_program({"chromium", "--headless", "--no-sandbox", "--disable-background-networking",
+                        "--user-data-dir=" + (work / "browser").native(), "--dump-dom", work / "run.html"});
+  CHECK_THAT(browser.out, ContainsSubstring("went from 4 to 12") && ContainsSubstring("&lt;blink&gt;odds") &&
+                              !ContainsSubstring("<blink"));
 }
 
 TEST_CASE("Markdown fits an issue, and no text of a job's formats it") {
@@ -108,9 +110,11 @@ TEST_CASE("check counts graph breaks, and beside a baseline fails only for what 
   work.json(check_of_sound_run(work, {"--baseline", file}));
 
   write_text(file, replace_all(saved, "1 shape-changed", "0 shape-changed"));
-  CHECK(each(work.json(check_of_sound_run(work, {"--baseline", file}), 1)["causes"], "cause") == std::multiset<std::string>{"shape-changed"});
+  CHECK(each(work.json(check_of_sound_run(work, {"--baseline", file}), 1)["causes"], "cause") ==
+        std::multiset<std::string>{"shape-changed"});
   write_text(file, "<<<<<<< HEAD\n");
-  CHECK_THAT(work.on(work.root()).error(check_of_sound_run(work, {"--baseline", file})), ContainsSubstring("line 1 of"));
+  CHECK_THAT(work.on(work.root()).error(check_of_sound_run(work, {"--baseline", file})),
+             ContainsSubstring("line 1 of"));
 }
 
 TEST_CASE("on GitHub, a failing check annotates the user's line and writes a summary") {
@@ -119,7 +123,8 @@ TEST_CASE("on GitHub, a failing check annotates the user's line and writes a sum
   work.environment["GITHUB_WORKSPACE"] = work / "project";
   work.environment["GITHUB_STEP_SUMMARY"] = work / "summary.md";
   const ProcessResult result = work.run(check_of_sound_run(work, {"--max-graph-breaks", "0"}));
-  CHECK(RE2::PartialMatch(result.err, R"(::error file=model\.py,line=\d+,title=kcache%3A graph-break::[^\n]*the graph breaks)"));
+  CHECK(RE2::PartialMatch(result.err,
+                          R"(::error file=model\.py,line=\d+,title=kcache%3A graph-break::[^\n]*the graph breaks)"));
   CHECK(result.out.starts_with("::stop-commands::"));
   CHECK_THAT(must(read_file(work / "summary.md")), ContainsSubstring("the graph breaks"));
 }

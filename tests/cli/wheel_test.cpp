@@ -5,8 +5,10 @@ namespace kcache::test {
 
 TEST_CASE("the wheel gives the commands, the client, the magic and the pytest plugin") {
   const Strings names = names_in(build_folder() / "package", 100);
-  const auto wheel = std::ranges::find_if(names, [](const std::string& name) { return name.starts_with("kcache-") && name.ends_with(".whl"); });
-  if (wheel == names.end() || !is_file(TorchWorkspace::python())) SKIP("./dev test makes the wheel and installs PyTorch");
+  const auto wheel = std::ranges::find_if(
+      names, [](const std::string& name) { return name.starts_with("kcache-") && name.ends_with(".whl"); });
+  if (wheel == names.end() || !is_file(TorchWorkspace::python()))
+    SKIP("./dev test makes the wheel and installs PyTorch");
   const fs::path file = build_folder() / "package" / *wheel;
   CHECK(fs::file_size(file) < 25'000'000);
 

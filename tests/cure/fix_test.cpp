@@ -43,7 +43,8 @@ TEST_CASE("fix cures one cause after another, and why shows the trials afterward
   CHECK(report["result"]["compiles"] == 1);
   CHECK(report["baseline"]["compiles"] > 4);
   CHECK(must(read_file(work / "fix.patch")) == report["patch"]);
-  for (const std::string& name : files_under(work.root()) | std::views::keys) CHECK_THAT(name, ContainsSubstring("kcache/"));
+  for (const std::string& name : files_under(work.root()) | std::views::keys)
+    CHECK_THAT(name, ContainsSubstring("kcache/"));
 
   const Json why = work.json({"why", "--python", TorchWorkspace::python()});
   CHECK(why["cure"]["trials"] == report["trials"]);
@@ -53,8 +54,8 @@ TEST_CASE("fix cures one cause after another, and why shows the trials afterward
 }
 
 TEST_CASE("fix drops a cure that changes the results, or whose results cannot be checked") {
-  const auto [job, verdict] =
-      GENERATE(table<std::string, std::string>({{"other_results", "results-differ"}, {"unrepeatable", "not-repeatable"}}));
+  const auto [job, verdict] = GENERATE(
+      table<std::string, std::string>({{"other_results", "results-differ"}, {"unrepeatable", "not-repeatable"}}));
   const Workspace work;
   const Json report = fix_curable(work, job);
   CHECK(each(report["trials"], "verdict") == std::multiset{verdict});
@@ -81,7 +82,8 @@ TEST_CASE("fix gives a failing job its diagnosis") {
 
 TEST_CASE("fix works under torchrun") {
   const Workspace work;
-  const Strings launcher{TorchWorkspace::python(), "-m", "torch.distributed.run", "--standalone", "--local-addr", "127.0.0.1", "--nproc-per-node", "2"};
+  const Strings launcher{TorchWorkspace::python(), "-m",        "torch.distributed.run", "--standalone",
+                         "--local-addr",           "127.0.0.1", "--nproc-per-node",      "2"};
   const Json report = fix_curable(work, launcher, "ranks");
   CHECK(report["calls"] == 6);
   CHECK_THAT(report["patch"].dump(), ContainsSubstring("capture_scalar_outputs"));
@@ -101,7 +103,8 @@ TEST_CASE("an interrupted fix leaves no process and no file") {
   const fs::path job = job_in_project(work, "curable.py");
   fs::create_directory(work / "scratch");
   work.environment["TMPDIR"] = work / "scratch";
-  const std::string script = R"(cd "$0"; "$@" & until [ -s pid ]; do sleep 0.1; done; kill $!; wait $!; sleep 0.5; kill -0 `cat pid`)";
+  const std::string script =
+      R"(cd "$0"; "$@" & until [ -s pid ]; do sleep 0.1; done; kill $!; wait $!; sleep 0.5; kill -0 `cat pid`)";
   Strings argv{"sh", "-c", script, work / "project"};
   argv.append_range(work.argv({"fix", "--yes", "--", TorchWorkspace::python(), job, "waiting"}));
   const ProcessResult result = work.run_program(argv);

@@ -35,7 +35,8 @@ TEST_CASE("a profile gives run time by line, however it was saved") {
 
 TEST_CASE("profile times a job against eager, and names no line of its own") {
   const Workspace work;
-  const Json report = work.json({"profile", "--yes", "--", TorchWorkspace::python(), job_in_project(work, "profiled.py")});
+  const Json report =
+      work.json({"profile", "--yes", "--", TorchWorkspace::python(), job_in_project(work, "profiled.py")});
   CHECK(report["functions"][0]["eager_seconds"] > 0);
   CHECK(has_time_at(report, "self.up(x)"));
   CHECK_THAT(report["lines"].dump(), !ContainsSubstring("kcache_guest"));

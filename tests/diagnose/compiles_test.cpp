@@ -61,7 +61,8 @@ TEST_CASE("a library call is at the line of its product, with or without the cac
   REQUIRE_FALSE(calls.empty());
   CHECK_FALSE(calls[0]["lines"].empty());
   for (const Json& call : calls) {
-    for (const Json& line : call["lines"]) CHECK_THAT(line["code"], !ContainsSubstring("rsqrt") && ContainsSubstring("self."));
+    for (const Json& line : call["lines"])
+      CHECK_THAT(line["code"], !ContainsSubstring("rsqrt") && ContainsSubstring("self."));
   }
 }
 
@@ -91,7 +92,8 @@ TEST_CASE("the compiles view lights one stage from another, and compares a recom
   terminal.settle();
   state.pick_line(0, state.stage_in(0).parts.back().first_line);
   REQUIRE_FALSE(state.pane(1).highlight.lines.empty());
-  CHECK_THAT(std::string(state.open()->codes.at(state.pane(1).stage).text(state.pane(1).highlight.target)), ContainsSubstring("fused"));
+  CHECK_THAT(std::string(state.open()->codes.at(state.pane(1).stage).text(state.pane(1).highlight.target)),
+             ContainsSubstring("fused"));
 
   terminal.type("w");
   REQUIRE(terminal.session().comparison);
@@ -117,7 +119,8 @@ TEST_CASE("two texts differ in their lines, and not in their order or addresses"
 }
 
 TEST_CASE("a graph's operations count, although it names no line for them") {
-  const auto graph = DynamoGraph::read("def forward(self, L_x_):\n  l_x_ = L_x_\n  y: \"f32[4]\" = torch.relu(l_x_);  l_x_ = None\n  return (y,)\n");
+  const auto graph = DynamoGraph::read(
+      "def forward(self, L_x_):\n  l_x_ = L_x_\n  y: \"f32[4]\" = torch.relu(l_x_);  l_x_ = None\n  return (y,)\n");
   CHECK(graph.operations == 1);
 }
 

@@ -45,8 +45,10 @@ Values deep_gemm_kernel(const std::string& name) {
 }  // namespace
 
 TEST_CASE("what PyTorch keeps beside its graphs is listed, verified, copied and pruned, and hits in the copy") {
-  const auto [job, kind, name] = GENERATE(table<std::string, std::string, std::string>(
-      {{"extension", "extension", "answer"}, {"shapes", "pgo", "shapes of job nightly"}, {"precompiled", "precompile", "halve"}}));
+  const auto [job, kind, name] =
+      GENERATE(table<std::string, std::string, std::string>({{"extension", "extension", "answer"},
+                                                             {"shapes", "pgo", "shapes of job nightly"},
+                                                             {"precompiled", "precompile", "halve"}}));
   Workspace work;
   write_text(work / "project/answer.cpp", "int answer() { return 42; }\n");
   REQUIRE(run_neighbour(work, job, work.root()) == "built");
@@ -64,7 +66,8 @@ TEST_CASE("what PyTorch keeps beside its graphs is listed, verified, copied and 
 TEST_CASE("a lock that a dead build left is repaired, and a live one is left alone") {
   const Workspace work;
   const fs::path folder = work.root() / "py312_cu128/fused";
-  lay_out(folder, {{"build.ninja", "cflags = -DTORCH_EXTENSION_NAME=fused"}, {"fused.so", any_library()}, {"lock", ""}});
+  lay_out(folder,
+          {{"build.ninja", "cflags = -DTORCH_EXTENSION_NAME=fused"}, {"fused.so", any_library()}, {"lock", ""}});
   make_old(work.root(), std::chrono::days(1));
   work.json({"verify"});  // That of PyTorch 2.14 stays, and stops nobody.
   {
@@ -82,8 +85,11 @@ TEST_CASE("a lock that a dead build left is repaired, and a live one is left alo
 
 TEST_CASE("a project's own build folder is no cache") {
   const Workspace work;
-  lay_out(work.root(), {{"build/build.ninja", "cflags = -DTORCH_EXTENSION_NAME=mine"}, {"build/main.o", "x"}, {"build/main.cpp", "x"}});
-  CHECK_THAT(work.on(work.root()).error({"prune", "--max-size", "0", "--min-age", "0s", "--yes"}), ContainsSubstring("does not look like a cache"));
+  lay_out(
+      work.root(),
+      {{"build/build.ninja", "cflags = -DTORCH_EXTENSION_NAME=mine"}, {"build/main.o", "x"}, {"build/main.cpp", "x"}});
+  CHECK_THAT(work.on(work.root()).error({"prune", "--max-size", "0", "--min-age", "0s", "--yes"}),
+             ContainsSubstring("does not look like a cache"));
 }
 
 TEST_CASE("each other compiler's entry has its name, and goes whole when a part of it is damaged") {
@@ -91,18 +97,33 @@ TEST_CASE("each other compiler's entry has its name, and goes whole when a part 
   const std::string flashinfer = "0.6.1/90a/";
   const auto [kind, name, victim, files] = GENERATE_COPY(table<std::string, std::string, std::string, Values>({
       {"deep-gemm", "sm90_fp8_gemm", "kernel.cubin", deep_gemm_kernel("sm90_fp8_gemm")},
-      {"tilelang", "matmul_kernel", "executable.so",
-       {{tilelang + "/device_kernel.cu", "extern \"C\" __global__ void __launch_bounds__(128, 1) matmul_kernel(half* a) {}"},
+      {"tilelang",
+       "matmul_kernel",
+       "executable.so",
+       {{tilelang + "/device_kernel.cu",
+         "extern \"C\" __global__ void __launch_bounds__(128, 1) matmul_kernel(half* a) {}"},
         {tilelang + "/params.pkl", "x"},
         {tilelang + "/executable.so", any_library()}}},
-      {"flashinfer", "norm", "norm.so",
+      {"flashinfer",
+       "norm",
+       "norm.so",
        {{flashinfer + "cached_ops/norm/build.ninja", "x"},
         {flashinfer + "cached_ops/norm/norm.so", any_library()},
         {flashinfer + "cached_ops/tmp/norm.lock", ""},
         {flashinfer + "generated/norm/norm.cu", "x"}}},
-      {"cutedsl", "QuACK kernel", ".o", {{"quack/1f/" + some_hash + ".o", any_library()}, {"quack/1f/" + some_hash + ".lock", ""}}},
-      {"aoti-eager", "abs", "abs.json", {{"aoti_eager/aten/cpu/abs.json", "[{\"kernel_path\": \"lib/k/k.so\"}]"}, {"aoti_eager/aten/cpu/lib/k/k.so", any_library()}}},
-      {"helion", "Helion tuning result", ".best_config", {{"helion/" + some_hash + ".best_config", R"({"config": "{}", "key": {}})"}}},
+      {"cutedsl",
+       "QuACK kernel",
+       ".o",
+       {{"quack/1f/" + some_hash + ".o", any_library()}, {"quack/1f/" + some_hash + ".lock", ""}}},
+      {"aoti-eager",
+       "abs",
+       "abs.json",
+       {{"aoti_eager/aten/cpu/abs.json", "[{\"kernel_path\": \"lib/k/k.so\"}]"},
+        {"aoti_eager/aten/cpu/lib/k/k.so", any_library()}}},
+      {"helion",
+       "Helion tuning result",
+       ".best_config",
+       {{"helion/" + some_hash + ".best_config", R"({"config": "{}", "key": {}})"}}},
   }));
   CAPTURE(kind);
   const Workspace work;
@@ -126,7 +147,8 @@ TEST_CASE("one budget holds for the whole machine, and takes the oldest wherever
   work.environment["CUDA_CACHE_PATH"] = work / "driver";
   work.environment["TMPDIR"] = write_text(work / "tmp/empty", "").parent_path();
   write_text(work / "driver/index", "x");
-  for (const auto& [root, name, days] : {std::tuple(work / "gemm", "old", 9), {work.root(), "older", 20}, {work / "gemm", "new", 3}}) {
+  for (const auto& [root, name, days] :
+       {std::tuple(work / "gemm", "old", 9), {work.root(), "older", 20}, {work / "gemm", "new", 3}}) {
     const Values files = deep_gemm_kernel(name);
     lay_out(root, files);
     make_old((root / files.begin()->first).parent_path(), std::chrono::days(days));
@@ -162,7 +184,8 @@ TEST_CASE("two caches are compared by their kernels' settings, and by their grap
   const Workspace here("demo");
   const Workspace there("demo");
   const SnapshotPtr cache = there.scan();
-  const auto tuned = std::ranges::find_if(cache->entries, [](const Entry& entry) { return entry.file_ending(".best_config"); });
+  const auto tuned =
+      std::ranges::find_if(cache->entries, [](const Entry& entry) { return entry.file_ending(".best_config"); });
   write_text(there.file(*tuned, ".best_config"), R"({"XBLOCK": 2, "num_warps": 1, "time_taken_ms": 1})");
   const Json configs = here.json({"autotune", "--against", there.root()})["configs"];
   CHECK(std::ranges::count(configs, true, [](const Json& config) { return config["changed"] == true; }) == 1);

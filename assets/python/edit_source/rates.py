@@ -48,7 +48,10 @@ def give_each_group_its_tensor(source: Source, optimizer: ast.Call) -> list[str]
         raise DeclinedError
     group = source.unused_name("group")
     rate = f'{group}["lr"]'
-    lines = [f"for {group} in {source.text(statement.targets[0])}.param_groups:", f"    {rate} = {rate.join(AS_DOUBLE)}"]
+    lines = [
+        f"for {group} in {source.text(statement.targets[0])}.param_groups:",
+        f"    {rate} = {rate.join(AS_DOUBLE)}",
+    ]
     source.insert_after(statement, lines)
     return lines
 

@@ -167,7 +167,9 @@ class Edited:
 
         if not self.changed or any(name_of(each.path).startswith("..") for each in self.changed):
             return {}
-        files = rewrites | {each.path: {"original": each.original, "text": each.changed_text()} for each in self.changed}
+        files = rewrites | {
+            each.path: {"original": each.original, "text": each.changed_text()} for each in self.changed
+        }
         own = [unified_diff(name_of(each.path), each.whole, each.changed_text()) for each in self.changed]
         whole = [unified_diff(name_of(path), file["original"], file["text"]) for path, file in sorted(files.items())]
         return {"patch": "".join(own), "whole_patch": "".join(whole), "rewrites": files}

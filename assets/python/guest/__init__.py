@@ -13,6 +13,7 @@ import random
 import sys
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
+from types import ModuleType
 from typing import Any
 
 from . import overlay
@@ -43,7 +44,12 @@ def after_import(wanted: str, action: Callable[[], None]) -> None:
             sys.meta_path.insert(0, self)  # This may be a mere question whether the module exists.
             if spec and spec.loader:
                 execute = spec.loader.exec_module
-                vars(spec.loader)["exec_module"] = lambda module: (execute(module), action())
+
+                def execute_and_act(module: ModuleType) -> None:
+                    execute(module)
+                    action()
+
+                vars(spec.loader)["exec_module"] = execute_and_act
             return spec
 
     sys.meta_path.insert(0, Finder())

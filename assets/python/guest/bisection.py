@@ -1,4 +1,4 @@
-"""The observer of `kcache bisect`: it makes each call eagerly too, and narrows down the first that comes out otherwise."""
+"""The observer of `kcache bisect`: it makes each call eagerly too, and narrows down the first that differs."""
 
 from __future__ import annotations
 

@@ -75,7 +75,7 @@ def watched(target: Target, observer: Observer) -> Function:
     vars(call).setdefault("_torchdynamo_inline", function)
     if "_torchdynamo_wrapper_id" in vars(call):
         vars(call)["_torchdynamo_wrapper_id"] = id(call)
-    torch._dynamo.eval_frame.skip_code(call.__code__)
+    torch._dynamo.eval_frame.skip_code(call.__code__)  # type: ignore[attr-defined]
     return call
 
 

@@ -9,7 +9,7 @@ from torch import fx
 
 
 def is_operation(node: fx.Node) -> bool:
-    return node.op.startswith("call_")
+    return str(node.op).startswith("call_")
 
 
 class Part:

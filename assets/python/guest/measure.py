@@ -53,7 +53,9 @@ class Measure:
         if before is not None:
             note["random"] = not all(map(torch.equal, state, random_state()))
             after = fingerprints(tensors.inputs_of(call)) | fingerprints(self.gradients())
-            note["changed"] = {name: fingerprint for name, fingerprint in after.items() if fingerprint != before.get(name)}
+            note["changed"] = {
+                name: fingerprint for name, fingerprint in after.items() if fingerprint != before.get(name)
+            }
         self.notes.write(**note)
         return outputs
 

@@ -90,7 +90,9 @@ class Repeater:
                 found[GRADIENT + name] = tensor.grad
         return found
 
-    def run(self, forward: AbstractContextManager[Any] | None = None, backward: AbstractContextManager[Any] | None = None) -> Outcome:
+    def run(
+        self, forward: AbstractContextManager[Any] | None = None, backward: AbstractContextManager[Any] | None = None
+    ) -> Outcome:
         """Each pass runs within its context, if it is given one."""
         try:
             with forward or contextlib.nullcontext():
@@ -107,7 +109,9 @@ class Repeater:
         finally:
             self.state.restore()
 
-    def run_eager(self, forward: AbstractContextManager[Any] | None = None, backward: AbstractContextManager[Any] | None = None) -> Outcome:
+    def run_eager(
+        self, forward: AbstractContextManager[Any] | None = None, backward: AbstractContextManager[Any] | None = None
+    ) -> Outcome:
         before = collectives_so_far()
         with torch.compiler.set_stance("force_eager"):
             outcome = self.run(forward, backward)

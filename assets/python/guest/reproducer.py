@@ -75,7 +75,9 @@ def parts_around(fault: Fault) -> Iterator[tuple[fx.GraphModule, list[Any], Part
 
 
 def function_text(part: Part) -> str:
-    text = part.module.code.strip().replace("def forward(self, ", "def graph(").replace("def forward(self)", "def graph()")
+    text = (
+        part.module.code.strip().replace("def forward(self, ", "def graph(").replace("def forward(self)", "def graph()")
+    )
     return "\n".join(line.split(";  ")[0] for line in text.splitlines())
 
 
@@ -109,7 +111,9 @@ def fails_alone(folder: Path, sign: str) -> bool:
     return done.returncode != 0 and sign in done.stderr
 
 
-def write_reproducer(folder: Path, fault: Fault, options: dict[str, Any], sign: str, on_compile: Callable[[], None]) -> bool:
+def write_reproducer(
+    folder: Path, fault: Fault, options: dict[str, Any], sign: str, on_compile: Callable[[], None]
+) -> bool:
     """`sign` is what its error must say."""
     folder.mkdir()
     for graph, inputs, part in parts_around(fault):

@@ -20,7 +20,7 @@ def random_state() -> list[torch.Tensor]:
 
 def is_same(one: torch.Tensor, other: torch.Tensor) -> bool:
     one, other = tensors.plain_values(one), tensors.plain_values(other)
-    return one.dtype == other.dtype and one.device == other.device and torch.equal(one, other)
+    return one.dtype == other.dtype and one.device == other.device and bool(torch.equal(one, other))
 
 
 class KeptTensor:

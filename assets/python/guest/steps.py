@@ -66,9 +66,11 @@ def with_backend(backend: Backend) -> Iterator[None]:
     def compile_graph(_: object, graph: fx.GraphModule, inputs: list[Any], **__: object) -> Callable[..., Any]:
         return backend(graph, inputs)
 
-    with mock.patch.object(torch._TorchCompileInductorWrapper, "__call__", compile_graph):
-        with mock.patch.object(torch._TorchCompileWrapper, "__call__", compile_graph):
-            yield
+    with (
+        mock.patch.object(torch._TorchCompileInductorWrapper, "__call__", compile_graph),
+        mock.patch.object(torch._TorchCompileWrapper, "__call__", compile_graph),
+    ):
+        yield
 
 
 def with_decompositions(steps: Steps) -> contextlib.AbstractContextManager[None]:
@@ -80,14 +82,18 @@ def with_decompositions(steps: Steps) -> contextlib.AbstractContextManager[None]
         return function(*args, **kwargs) if steps.take(step) else NotImplemented
 
     def keep_graph(graph: fx.GraphModule, _: object) -> Callable[..., Any]:
-        def run(*inputs: object) -> object:
-            steps.graphs.append((graph, [value.detach().clone() if torch.is_tensor(value) else value for value in inputs]))
+        def run(*inputs: Any) -> object:  # noqa: ANN401
+            steps.graphs.append(
+                (graph, [value.detach().clone() if torch.is_tensor(value) else value for value in inputs])
+            )
             return graph(*inputs)
 
         return make_boxed_func(run)  # type: ignore[no-any-return]
 
     table = {op: functools.partial(decompose, op, each) for op, each in decomposition.select_decomp_table().items()}
-    backend = aot_autograd(fw_compiler=keep_graph, decompositions=table, partition_fn=min_cut_rematerialization_partition)
+    backend = aot_autograd(
+        fw_compiler=keep_graph, decompositions=table, partition_fn=min_cut_rematerialization_partition
+    )
     return with_backend(backend)
 
 
@@ -132,10 +138,12 @@ def with_inductor(steps: Steps) -> Iterator[None]:
         method = getattr(owner, name)
         return mock.patch.object(owner, name, lambda *args: counter(steps, method, *args))
 
-    with counted(GraphLowering, "call_function", lower):
-        with counted(GraphTransformObserver, "apply_graph_pass", apply_pass):
-            with counted(GraphTransformObserver, "apply_gm_pass", apply_pass):
-                yield
+    with (
+        counted(GraphLowering, "call_function", lower),
+        counted(GraphTransformObserver, "apply_graph_pass", apply_pass),
+        counted(GraphTransformObserver, "apply_gm_pass", apply_pass),
+    ):
+        yield
 
 
 def operator_of(node: fx.Node) -> str:

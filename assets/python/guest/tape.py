@@ -1,4 +1,4 @@
-"""Finds the first line whose value is another when Dynamo's graph runs in place of the Python that it was traced from."""
+"""Finds the first line whose value is another when Dynamo's graph runs in place of its Python."""
 
 from __future__ import annotations
 
@@ -31,9 +31,18 @@ class Tape(TorchDispatchMode):
         if type(result) is torch.Tensor and result.is_floating_point() and not op.is_view and "empty" not in op.name():
             key = (result.numel(), repr(float(result.double().sum())))
             frames = traceback.extract_stack()
-            innermost = next((frame for frame in reversed(frames) if not frame.filename.startswith(MACHINERY[0]) and frame.filename != __file__), None)
+            innermost = next(
+                (
+                    frame
+                    for frame in reversed(frames)
+                    if not frame.filename.startswith(MACHINERY[0]) and frame.filename != __file__
+                ),
+                None,
+            )
             is_of_model = innermost is not None and not innermost.filename.startswith(MACHINERY)
-            self.values.setdefault(key, Step("dynamo", str(op), stack_text(frames) if is_of_model else "", is_in_backward()))
+            self.values.setdefault(
+                key, Step("dynamo", str(op), stack_text(frames) if is_of_model else "", is_in_backward())
+            )
         return result
 
     def backend(self, graph: fx.GraphModule, _: object) -> Callable[..., Any]:

@@ -81,7 +81,7 @@ def roots_of(call: Call) -> dict[str, object]:
     roots = {f"argument {number + 1}": value for number, value in enumerate(call.args)} | call.kwargs
     subject = call.target.subject
     owner = subject if isinstance(subject, nn.Module) else getattr(subject, "__self__", None)
-    function = getattr(subject, "forward", subject)
+    function: Any = getattr(subject, "forward", subject)
     return {**roots, "self": owner, "function": inspect.unwrap(getattr(function, "__func__", function))}
 
 

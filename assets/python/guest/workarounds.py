@@ -49,7 +49,11 @@ def setting(name: str, value: object) -> Workaround:
 def without_pass(step: Step) -> Workaround:
     if step.name.endswith("_pass") and getattr(config, step.name, None):
         return setting(step.name, None)
-    return setting("disabled_passes", step.name) if hasattr(config, "disabled_passes") else setting("pattern_matcher", False)
+    return (
+        setting("disabled_passes", step.name)
+        if hasattr(config, "disabled_passes")
+        else setting("pattern_matcher", False)
+    )
 
 
 def path_to_function(scope: ast.AST, line: int) -> list[str]:

@@ -29,6 +29,7 @@ void read_eager_operators(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader aoti_eager_reader{.read = read_eager_operators, .recognises = is_aoti_eager_folder, .holding_of = eager_operators_of};
+const KindReader aoti_eager_reader{
+    .read = read_eager_operators, .recognises = is_aoti_eager_folder, .holding_of = eager_operators_of};
 
 }  // namespace kcache

@@ -25,6 +25,7 @@ void read_cutedsl_object(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader cutedsl_reader{.read = read_cutedsl_object, .recognises = is_cutedsl_folder, .holding_of = cutedsl_object_of};
+const KindReader cutedsl_reader{
+    .read = read_cutedsl_object, .recognises = is_cutedsl_folder, .holding_of = cutedsl_object_of};
 
 }  // namespace kcache

@@ -1,5 +1,5 @@
-// cache/kernel.NAME.HASH/. DeepGEMM takes no lock: it renames a whole directory into place, and aborts on one that lacks
-// its source or its binary.
+// cache/kernel.NAME.HASH/. DeepGEMM takes no lock: it renames a whole directory into place, and aborts on one that
+// lacks its source or its binary.
 #include "cache/entry_reader.hpp"
 
 namespace kcache {
@@ -24,6 +24,7 @@ void read_deep_gemm_kernel(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader deep_gemm_reader{.read = read_deep_gemm_kernel, .recognises = is_deep_gemm_folder, .holding_of = deep_gemm_kernel_of};
+const KindReader deep_gemm_reader{
+    .read = read_deep_gemm_kernel, .recognises = is_deep_gemm_folder, .holding_of = deep_gemm_kernel_of};
 
 }  // namespace kcache

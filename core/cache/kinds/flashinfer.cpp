@@ -11,8 +11,8 @@ bool is_flashinfer_folder(const Directory& directory) {
   const size_t sort = parts.size() - 2;
   if (parts[sort] == "cached_ops") return parts.back() == "tmp" || directory.has("build.ninja");
   // Sources that several modules share have no build of their name, and no lock.
-  return parts[sort] == "generated" &&
-         directory.store.open_file(fmt::format("{}cached_ops/{}/build.ninja", directory.path_before(sort), parts.back()));
+  return parts[sort] == "generated" && directory.store.open_file(fmt::format(
+                                           "{}cached_ops/{}/build.ninja", directory.path_before(sort), parts.back()));
 }
 
 Holding flashinfer_module_of(const Directory& directory, std::string_view file) {
@@ -31,6 +31,7 @@ void read_flashinfer_module(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader flashinfer_reader{.read = read_flashinfer_module, .recognises = is_flashinfer_folder, .holding_of = flashinfer_module_of};
+const KindReader flashinfer_reader{
+    .read = read_flashinfer_module, .recognises = is_flashinfer_folder, .holding_of = flashinfer_module_of};
 
 }  // namespace kcache

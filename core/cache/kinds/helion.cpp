@@ -28,6 +28,7 @@ void read_helion_winner(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader helion_reader{.read = read_helion_winner, .recognises = is_helion_folder, .holding_of = helion_winner_of};
+const KindReader helion_reader{
+    .read = read_helion_winner, .recognises = is_helion_folder, .holding_of = helion_winner_of};
 
 }  // namespace kcache

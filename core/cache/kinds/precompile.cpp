@@ -26,6 +26,7 @@ void read_precompiled(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader precompile_reader{.read = read_precompiled, .recognises = is_precompile_folder, .holding_of = precompiled_of};
+const KindReader precompile_reader{
+    .read = read_precompiled, .recognises = is_precompile_folder, .holding_of = precompiled_of};
 
 }  // namespace kcache

@@ -33,6 +33,7 @@ void read_tilelang_kernel(EntryReader& reader) {
 
 }  // namespace
 
-const KindReader tilelang_reader{.read = read_tilelang_kernel, .recognises = is_tilelang_folder, .holding_of = tilelang_kernel_of};
+const KindReader tilelang_reader{
+    .read = read_tilelang_kernel, .recognises = is_tilelang_folder, .holding_of = tilelang_kernel_of};
 
 }  // namespace kcache

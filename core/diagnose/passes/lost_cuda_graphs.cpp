@@ -47,7 +47,8 @@ void name_changed_input(Lead& lead, const SurveyedCompile& compile) {
 
   const std::optional<Variable> variable = variable_of(name.contains('.') ? name : fmt::format("L['{}']", name));
   if (variable)
-    lead.proposals = {{.fix = {.id = "static-tensor"}, .edit = MarkStatic{*variable}, .needs_trial = true, .line = line}};
+    lead.proposals = {
+        {.fix = {.id = "static-tensor"}, .edit = MarkStatic{*variable}, .needs_trial = true, .line = line}};
 
   // The name is the caller's to give only if the compiled function itself has that line.
   if (finding.stack.size() > 1 && line.function != compile.traced.function().function) return;
@@ -103,7 +104,7 @@ std::optional<Lead> lead_of_records(const SurveyedCompile& compile, const Snapsh
                           .severity = Severity::warning,
                           .place = place_of_call(traced)},
               .shares = {{&compile, traced.cuda_graph_time}},
- .proposals = {for_trial({{.id = "no-cuda-graphs"}, PlainEdit{"drop_cuda_graphs"}})}};
+              .proposals = {for_trial({{.id = "no-cuda-graphs"}, PlainEdit{"drop_cuda_graphs"}})}};
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ Leads find_slow_phases(const Survey& survey) {
     probes->finding.form = form_of_probes(survey.journal());
     leads.push_back(*std::move(probes));
   }
-  if (auto header = lead_of_phase(survey, Phase::header, "slow-header"); header && starts_as_job_does) leads.push_back(*std::move(header));
+  if (auto header = lead_of_phase(survey, Phase::header, "slow-header"); header && starts_as_job_does)
+    leads.push_back(*std::move(header));
   if (auto tuning = lead_of_phase(survey, Phase::autotuning, "slow-autotuning")) {
     tuning->finding.place = place_of_call(tuning->shares.front().compile->traced);
     tuning->proposals = {{{.id = "no-autotuning"}, PlainEdit{"drop_autotuning"}}};

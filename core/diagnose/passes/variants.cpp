@@ -33,8 +33,11 @@ std::vector<const Entry*> graphs_only_in(const Snapshot& cache, const Snapshot& 
 }
 
 // Where a cache does not list the parts of its keys, as before PyTorch 2.8, only its graphs' functions and inputs tell.
-std::optional<Lead> lead_without_parts(const Snapshot& cache, const Snapshot& other, bool has_parts, bool other_has_parts) {
-  const auto has_graph = [](const Snapshot& store) { return std::ranges::contains(store.entries, Kind::graph, &Entry::kind); };
+std::optional<Lead> lead_without_parts(const Snapshot& cache, const Snapshot& other, bool has_parts,
+                                       bool other_has_parts) {
+  const auto has_graph = [](const Snapshot& store) {
+    return std::ranges::contains(store.entries, Kind::graph, &Entry::kind);
+  };
   Finding finding{.cause = "other-graphs", .severity = Severity::warning};
   const std::vector<const Entry*> missing = graphs_only_in(cache, other);
   if (missing.empty() && has_graph(cache)) return std::nullopt;
@@ -72,7 +75,8 @@ Leads find_variants(const Survey& survey) {
   std::vector<KeyedGraph> others;
   if (other) others = keyed_graphs(*other, evidence.pool, evidence.monitor);
   if (other && (graphs.empty() || others.empty())) {
-    if (auto lead = lead_without_parts(evidence.cache, *other, !graphs.empty(), !others.empty())) return {*std::move(lead)};
+    if (auto lead = lead_without_parts(evidence.cache, *other, !graphs.empty(), !others.empty()))
+      return {*std::move(lead)};
   }
 
   Neighbours neighbours;
