@@ -16,7 +16,8 @@ Result<Baseline> read_baseline(const fs::path& file) {
   if (text->contains('\0')) return fail("{} is no baseline: it is not UTF-8 text", file.native());
 
   Baseline baseline;
-  const std::string content = replace_all(*text, "\xef\xbb\xbf", "");
+  const std::string content =
+      replace_all(replace_all(replace_all(*text, "\xef\xbb\xbf", ""), "\r\n", "\n"), "\r", "\n");
   for (const auto [index, raw] : std::views::enumerate(split_lines(content))) {
     const std::string_view line = trim(raw);
     if (line.empty() || line.starts_with('#')) continue;

@@ -16,6 +16,11 @@ Value member_or(const EventMember& member, Value otherwise) {
   return member.get(value) == simdjson::SUCCESS ? value : otherwise;
 }
 
+// A tool that rewrote the file may have made it 7.0.
+int64_t whole_member(const EventMember& member) {
+  return static_cast<int64_t>(std::clamp(member_or<double>(member, 0), -9e18, 9e18));
+}
+
 std::optional<ProfileEvent::Sort> sort_of_category(std::string_view category) {
   using enum ProfileEvent::Sort;
   if (category == "cpu_op") return operation;
@@ -60,13 +65,14 @@ struct ProfileParser::Decoder {
     const EventMember event = parser.parse(text);
     const auto sort = sort_of_category(member_or<std::string_view>(event["cat"], ""));
     if (!sort) return;
+    if (event["dur"].is_string()) throw Error("its events have their times as texts, and not as numbers");
     const EventMember arguments = event["args"];
     take({.sort = *sort,
           .name = member_or<std::string_view>(event["name"], ""),
-          .thread = member_or<int64_t>(event["tid"], 0),
+          .thread = whole_member(event["tid"]),
           .start = member_or<double>(event["ts"], 0),
           .duration = std::clamp(member_or<double>(event["dur"], 0), 0.0, 1e13),
-          .link = member_or<int64_t>(arguments["External id"], 0),
+          .link = whole_member(arguments["External id"]),
           .kernel_key = member_or<std::string_view>(arguments["kernel_hash"], ""),
           .argument_bytes = *sort == ProfileEvent::Sort::operation ? bytes_of_arguments(arguments) : 0});
   }

@@ -42,7 +42,7 @@ TEST_CASE("fix cures one cause after another, and why shows the trials afterward
   CHECK(cured == std::set<std::string>{"graph-break", "shape-changed"});
   CHECK(report["result"]["compiles"] == 1);
   CHECK(report["baseline"]["compiles"] > 4);
-  CHECK(must(read_file(work / "fix.patch")) == report["patch"]);
+  CHECK(text_member(report, "patch") == must(read_file(work / "fix.patch")));
   for (const std::string& name : files_under(work.root()) | std::views::keys)
     CHECK_THAT(name, ContainsSubstring("kcache/"));
 
