@@ -30,6 +30,8 @@ Baseline save_baseline(const Evidence& evidence, const GateRules& rules, const f
   const Verdict verdict = check_run(evidence, rules);
   if (const auto& faults = verdict.checks.front().findings; !faults.empty())
     throw Error::format("no baseline was saved. {}", message_of(faults.front()));
+  if (fs::is_regular_file(file) && !read_baseline(file))
+    throw Error::format("{} is there already, and is no baseline. Name another file, or remove it", file.native());
   must(write_file(file, baseline_text(verdict.baseline)));
   return verdict.baseline;
 }

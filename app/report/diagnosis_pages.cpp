@@ -62,7 +62,8 @@ Line run_title(const Run& run) {
   const std::string time = has_time ? fmt::format(", {} ({})", format_age(run.started), when) : "";
   std::string_view sort = "run";
   if (run.journal && run.journal->has_own_cache()) sort = run.journal->is_cold ? "cold run" : "trial run";
-  return {{run.title(), Tone::dim}, {fmt::format("· {} {}{}", sort, run.id, time), Tone::dim}};
+  const std::string name = run.journal && !run.journal->name.empty() ? fmt::format(" \"{}\"", run.journal->name) : "";
+  return {{run.title(), Tone::dim}, {fmt::format("· {} {}{}{}", sort, run.id, name, time), Tone::dim}};
 }
 
 Span verdict_of(const Run* run, std::span<const Finding> findings) {

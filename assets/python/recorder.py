@@ -57,6 +57,14 @@ def shortened(text: str, length: int) -> str:
     return text if len(text) <= length else f"{text[: length // 4]}\n[…]\n{text[-(length * 3 // 4) :]}"
 
 
+def given_values() -> Iterator[tuple[str, str]]:
+    """The variables and the arguments, each with its name."""
+    yield from list(os.environ.items())
+    for previous, word in zip(sys.argv, sys.argv[1:]):
+        name, is_assignment, value = word.partition("=")
+        yield (name, value) if is_assignment and value.strip("=") else (previous, word)
+
+
 class Secrets:
     """The patterns are those of core/formats/harmless.hpp."""
 
@@ -85,13 +93,25 @@ class Secrets:
             return False
         return self.matches("secret_name", name) or not re.fullmatch(r"--[a-z\d_.-]+|[a-z_-]+\d{0,2}", value)
 
+    def blank_guards(self, record: logging.LogRecord) -> None:
+        """A guard on a string quotes it. The length stays, since it may be what differs."""
+        payload = original = vars(record).get("payload")
+        if not isinstance(payload, str) or "'" not in payload:
+            return
+        for name, value in given_values():
+            lead = "" if self.matches("secret_name", name) else "== "
+            quoted = f"{lead}'{value}'"
+            if quoted in payload and self.may_be_secret(name, value):
+                payload = payload.replace(quoted, f"{lead}'{'*' * len(value)}'")
+        if payload != original:
+            import hashlib  # Not before: it loads OpenSSL into each process of the job.
+
+            checksum = hashlib.md5(payload.encode(), usedforsecurity=False).hexdigest()
+            vars(record).update(payload=payload, metadata={**vars(record)["metadata"], "has_payload": checksum})
+
     def blanked(self, text: str) -> str:
         """Without the passwords of URLs, and what the text quotes of the environment and the command."""
-        given = list(os.environ.items())
-        for previous, word in zip(sys.argv, sys.argv[1:]):
-            name, is_assignment, value = word.partition("=")
-            given.append((name, value) if is_assignment and value.strip("=") else (previous, word))
-        values = {value for name, value in given if value in text and self.may_be_secret(name, value)}
+        values = {value for name, value in given_values() if value in text and self.may_be_secret(name, value)}
         for value in sorted(values, key=len, reverse=True):
             # A frame's line is matched first, and stays: a user's name is also part of a path.
             pattern = rf'(File "[^"\n]*", line .*)|(?<!\w){re.escape(value)}(?!\w)'
@@ -335,6 +355,8 @@ def watch_traces(journal: Journal, trace_folder: str) -> None:
         ours = [handler for handler in logger.handlers if getattr(handler, "root_dir", None) == trace_folder]
         for handler in ours:
             vars(handler)["handleError"] = functools.partial(discard_the_rest, handler)
+            with quietly():
+                journal.secrets.blank_guards(record)
         try:
             emit(logger, record)
         except OSError:

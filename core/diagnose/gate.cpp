@@ -1,5 +1,7 @@
 #include "diagnose/gate.hpp"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "diagnose/complete.hpp"
@@ -109,7 +111,13 @@ bool is_counted_break(const Finding& finding) {
   return finding.topic == Topic::graph_break && finding.severity != Severity::note;
 }
 
-std::string baseline_subject(const Finding& finding) { return std::string(trim(printable_line(subject_of(finding)))); }
+// Without line numbers, which any edit above them changes.
+std::string baseline_subject(const Finding& finding) {
+  static const RE2 line_number(R"(( \(after line|\.py:) ?\d+)");
+  std::string subject(trim(printable_line(subject_of(finding))));
+  RE2::GlobalReplace(&subject, line_number, R"(\1 N)");
+  return subject;
+}
 
 Baseline baseline_of(std::span<const Finding> diagnosis) {
   Baseline baseline;

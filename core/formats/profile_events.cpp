@@ -87,7 +87,7 @@ void ProfileParser::open(char bracket) {
   ++depth_;
   if (!is_list || has_events_) return;
   events_depth_ = depth_;
-  has_events_ = true;
+  has_events_ = depth_ > 1;  // A bare list may be anything, until it shows an event.
 }
 
 void ProfileParser::feed(std::string_view block) {
@@ -109,6 +109,7 @@ void ProfileParser::feed(std::string_view block) {
       if (--depth_ < events_depth_) events_depth_ = 0;
       if (depth_ != events_depth_ || depth_ == 0) continue;
       decoder_->decode(event_ += block.substr(start, at + 1 - start));
+      has_events_ = has_events_ || event_.contains("\"ph\"");
       event_.clear();
     }
   }

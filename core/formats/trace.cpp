@@ -243,11 +243,24 @@ class TraceReader {
       compile.end = std::max(time, compile.start);
       close(compile);
     }
+    if (name == "entire_frame_compile") end_precompiled(span);
     TracedCompile* recorded =
         name == "CUDAGraphNode.record" ? compile_at(forwards_, event.text("compile_id")) : nullptr;
     if (!recorded) return;
     recorded->cuda_graph_time += span.length();
     if (trim(event.raw("is_backward")) != "true") ++recorded->cuda_graph_records;
+  }
+
+  // A function that is loaded from a precompile entry has a start, but no metrics.
+  void end_precompiled(const TraceSpan& whole) {
+    const auto is_within = [&](const TraceSpan& span) { return span.start >= whole.start; };
+    auto inner = trace_.spans | std::views::reverse | std::views::take_while(is_within);
+    if (!std::ranges::contains(inner, "precompile_load_guards", &TraceSpan::name)) return;
+    if (trace_.compiles.empty() || trace_.compiles.back().has_ended) return;
+    TracedCompile& compile = trace_.compiles.back();
+    compile.start = whole.start;
+    compile.end = whole.end;
+    close(compile);
   }
 
   void start_ahead_of_time(const LazyJson& members) {

@@ -71,6 +71,16 @@ RunSummary summary_of_job(const Snapshot& cache, const RecordedJob& job, const M
   return summary;
 }
 
+// The one that started last, unless another has ended since: a test suite encloses the recordings of its tests.
+const RecordedJob& last_job(const std::vector<RecordedJob>& jobs) {
+  const auto ending = [](const RecordedJob& job) {
+    const Journal& outline = job.front().outline;
+    return Seconds(outline.started.time_since_epoch()) + (outline.end ? outline.end->wall_time : Seconds(0));
+  };
+  if (!jobs.back().front().outline.end) return jobs.back();
+  return *std::ranges::max_element(jobs | std::views::reverse, {}, ending);
+}
+
 Run run_of_one_log(Trace trace) {
   Run run{.id = log_id(trace.file), .started = moment_at(first_moment(trace))};
   run.traces.push_back(std::move(trace));
@@ -149,7 +159,9 @@ RunPtr load_run(const Snapshot& cache, const RunChoice& choice, KeyPartPool* poo
   }
   if (jobs.empty() && choice.empty()) return nullptr;
   for (const RecordedJob& other : jobs) ids.push_back(other.front().entry->id);
-  if (!job) job = &jobs[choose_run(ids, choice.id.empty() ? "last" : choice.id)];
+  const bool wants_last = choice.id.empty() || choice.id == "last";
+  if (!job && wants_last && !jobs.empty()) job = &last_job(jobs);
+  if (!job) job = &jobs[choose_run(ids, choice.id)];
   Run run = read_job(cache, *job, pool, monitor);
   run.gaps.append_range(other_cache_gaps(cache, run));
   return std::make_shared<Run>(std::move(run));

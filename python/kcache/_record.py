@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import json
 import logging
 import os
@@ -37,7 +38,9 @@ class TraceHandler(logging.FileHandler):
         with contextlib.suppress(Exception):  # Nothing that goes wrong here may reach the compile.
             if self.stream is None:
                 self.name_known_files(record)
-            super().emit(record)
+            own = copy.copy(record)  # Other handlers get it as it was.
+            self.journal.secrets.blank_guards(own)
+            super().emit(own)
             self.journal.trace(self.stream)
             metadata = getattr(record, "metadata", {})
             if "dynamo_start" in metadata:

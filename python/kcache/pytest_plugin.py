@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import sys
 from collections.abc import Generator
 
 import pytest
@@ -17,6 +18,7 @@ BUDGETS = {
 }
 TEST_RECORDING = pytest.StashKey[tuple[contextlib.ExitStack, Run]]()
 SESSION_RUN = pytest.StashKey[Run]()
+WARM_FIXTURES = pytest.StashKey[set[object]]()  # Those that outlive a test, have compiled, and are still there.
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -24,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    config.stash[WARM_FIXTURES] = set()
     for name, meaning in BUDGETS.items():
         config.addinivalue_line("markers", f"{name}(n): {meaning}")
 
@@ -40,6 +43,26 @@ def budget_of(item: pytest.Item) -> list[str]:
     return flags(**limits)
 
 
+def frames_compiled() -> int:
+    utilities = sys.modules.get("torch._dynamo.utils")
+    return int(utilities.counters["frames"]["total"]) if utilities else 0
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_fixture_setup(
+    fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest
+) -> Generator[None, object, object]:
+    before = frames_compiled()
+    value = yield
+    if fixturedef.scope != "function" and frames_compiled() != before:
+        request.config.stash[WARM_FIXTURES].add(fixturedef)
+    return value
+
+
+def pytest_fixture_post_finalizer(fixturedef: pytest.FixtureDef[object], request: pytest.FixtureRequest) -> None:
+    request.config.stash[WARM_FIXTURES].discard(fixturedef)
+
+
 @pytest.fixture(autouse=True)
 def _kcache_budget(request: pytest.FixtureRequest) -> Generator[None, None, None]:
     """It comes before the test's other fixtures, so what they compile counts too."""
@@ -47,7 +70,9 @@ def _kcache_budget(request: pytest.FixtureRequest) -> Generator[None, None, None
         if budget_of(request.node):
             import torch._dynamo
 
-            torch._dynamo.reset()  # Or the verdict would depend on the tests before.
+            # Or the verdict would depend on the tests before. A model that a shared fixture warmed must stay warm.
+            if not request.config.stash[WARM_FIXTURES]:
+                torch._dynamo.reset()
             request.node.stash[TEST_RECORDING] = (stack, stack.enter_context(recording(request.node.nodeid)))
         yield
 
@@ -59,6 +84,8 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         return
     stack, run = item.stash[TEST_RECORDING]
     stack.close()
+    if item.config.stash[WARM_FIXTURES] and not run.compiles:
+        return
     has_passed, verdict = run._say("check", *budget_of(item))
     if not has_passed:
         pytest.fail(verdict, pytrace=False)

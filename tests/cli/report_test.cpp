@@ -115,6 +115,9 @@ TEST_CASE("check counts graph breaks, and beside a baseline fails only for what 
   write_text(file, "<<<<<<< HEAD\n");
   CHECK_THAT(work.on(work.root()).error(check_of_sound_run(work, {"--baseline", file})),
              ContainsSubstring("line 1 of"));
+  CHECK_THAT(work.on(work.root()).error(check_of_sound_run(work, {"--save-baseline", file})),
+             ContainsSubstring("is no baseline"));
+  CHECK(must(read_file(file)) == "<<<<<<< HEAD\n");
 }
 
 TEST_CASE("on GitHub, a failing check annotates the user's line and writes a summary") {

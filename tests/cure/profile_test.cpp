@@ -31,6 +31,8 @@ TEST_CASE("a profile gives run time by line, however it was saved") {
   CHECK(std::abs(both - 2 * report["seconds"].get<double>()) < 1e-6);
   fs::resize_file(file, fs::file_size(file) / 2);
   CHECK_THAT(work.on(work.root()).error({"profile", file}), ContainsSubstring("cut"));
+  write_text(file, "sizes = [1, 2]\n");
+  CHECK_THAT(work.on(work.root()).error({"profile", file}), ContainsSubstring("is no profile"));
 }
 
 TEST_CASE("profile times a job against eager, and names no line of its own") {

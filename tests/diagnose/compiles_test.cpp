@@ -73,7 +73,7 @@ TEST_CASE("compiles names what it lacks, and tells ranks and runs apart") {
   CHECK((ids.contains("0/0@0") && ids.contains("0/0@1")));
   CHECK(ranks.json({"compiles", "[0/0]"})["name"].is_string());
   CHECK_THAT(ranks.error({"compiles", "9/9"}), ContainsSubstring("no compile '9/9'"));
-  CHECK_THAT(ranks.error({"compiles", "0/0@1", "--stage", "ptx"}), ContainsSubstring("it has dynamo"));
+  CHECK_THAT(ranks.error({"compiles", "0/0@1", "--stage", "ptx"}), ContainsSubstring("it has guards"));
 
   const Json pair = work.on(work / "deep").json({"compiles", "--run", "warm", "--against", "cold"})["pairs"].at(0);
   CHECK(pair["before"]["outcome"] == "miss");

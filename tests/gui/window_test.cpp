@@ -74,6 +74,8 @@ TEST_CASE("the problems view leads to a failed entry, and explains a pasted log"
 TEST_CASE("the toolchain view probes, and compiles a file") {
   const Workspace work;
   Screen screen({.cache_dir = work.root(), .python = "/no/python", .view = app::View::toolchain});
+  CHECK(!screen.shows("✓ pass openmp"));
+  screen.click("Run the probes");
   CHECK(screen.shows("✓ pass openmp"));
   screen.click("The source's path");
   screen.type(write_text(work / "project/nine.cpp", "extern \"C\" int nine() { return 9; }\n").c_str());

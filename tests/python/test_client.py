@@ -1,5 +1,7 @@
+import gzip
 import logging
 import os
+import pathlib
 import subprocess
 
 import kcache
@@ -98,3 +100,44 @@ def test_a_budget_fails_a_test_whatever_ran_before(pytester):
 def test_the_plugin_imports_no_torch_unasked(pytester):
     pytester.makepyfile("import sys\ndef test_it():\n    assert 'kcache' in sys.modules and 'torch' not in sys.modules")
     pytester.runpytest_subprocess().assert_outcomes(passed=1)
+
+
+WARMED = """
+import pytest, torch
+
+@pytest.fixture(scope="module")
+def fast():
+    compiled = torch.compile(lambda x: x + 1, backend="eager")
+    compiled(torch.ones(3))
+    return compiled
+
+@pytest.mark.max_recompiles(0)
+def test_same_shape(fast):
+    fast(torch.ones(3))
+
+@pytest.mark.max_recompiles(0)
+def test_other_shape(fast):
+    fast(torch.ones(5))
+"""
+
+
+def test_a_model_that_a_shared_fixture_warmed_stays_warm(pytester):
+    pytester.makepyfile(test_model=WARMED)
+    result = pytester.runpytest_subprocess()
+    result.assert_outcomes(passed=1, failed=1)
+    result.stdout.fnmatch_lines(["*_ test_other_shape _*"])
+
+
+def test_a_guard_does_not_keep_a_secret(monkeypatch):
+    token = "hf_" + "Zq81" * 4
+    monkeypatch.setenv("SERVICE_TOKEN", token)
+    fast = torch.compile(lambda x, word: x + len(word), backend="eager")
+    with kcache.record() as run:
+        fast(torch.ones(2), token)
+        fast(torch.ones(2), "other")
+
+    assert run.recompiles == 1
+    logs = pathlib.Path(os.environ["TORCHINDUCTOR_CACHE_DIR"]).glob("kcache/*/*.log.gz")
+    traces = "".join(gzip.decompress(log.read_bytes()).decode() for log in logs)
+    assert f"== '{'*' * len(token)}'" in traces
+    assert token not in traces

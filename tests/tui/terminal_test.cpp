@@ -66,7 +66,7 @@ TEST_CASE("in the terminal, the palette runs the probes, and says why an action 
   terminal.type(":recompile");
   CHECK_THAT(terminal.text(), ContainsSubstring("Select an entry first."));
   terminal.press("clear");
-  terminal.type("probe again");
+  terminal.type("run the probes");
   terminal.press("enter");
   CHECK_THAT(terminal.text(), ContainsSubstring("✓ pass  openmp"));
   terminal.type("M");

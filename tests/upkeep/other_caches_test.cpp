@@ -63,6 +63,14 @@ TEST_CASE("what PyTorch keeps beside its graphs is listed, verified, copied and 
   CHECK(run_neighbour(work, job, work.root()) == "built");
 }
 
+TEST_CASE("a function that is loaded from a precompile entry is no cut-off compile") {
+  Workspace work;
+  REQUIRE(run_neighbour(work, "precompiled", work.root()) == "built");
+  const fs::path job = job_in_project(work, "neighbours.py");
+  REQUIRE(trim(work.run({"record", "--", TorchWorkspace::python(), job, "precompiled"}).out) == "hit");
+  CHECK_FALSE(each(work.json({"why"})["findings"], "cause").contains("trace-unreadable"));
+}
+
 TEST_CASE("a lock that a dead build left is repaired, and a live one is left alone") {
   const Workspace work;
   const fs::path folder = work.root() / "py312_cu128/fused";

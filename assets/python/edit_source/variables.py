@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import os
 from collections.abc import Iterator
 
 from .source import Edited, Request, Source, require, sources_of
@@ -37,6 +38,28 @@ def literal_items(source: Source, variable: Request) -> list[ast.expr]:
     return [value for key, value in items if key and ast.unparse(key) == wanted]
 
 
+def plain_reads(source: Source, request: Request) -> Iterator[ast.expr]:
+    """Where the callers of compiled code read the value too, as to log it or to save it."""
+
+    def scope_of(node: ast.AST) -> ast.AST:
+        return next(each for each in source.ancestors(node) if isinstance(each, (ast.FunctionDef, ast.Module)))
+
+    lines = {place["line"] for place in request["callers"] if os.path.realpath(place["path"]) == source.path}
+    scopes = {scope_of(call) for call in source.calls() if call.lineno in lines}
+    rewritten = {statement for statement, _, _ in assignments(source, request["variable"])}
+    for node in ast.walk(source.tree):
+        if not isinstance(node, (ast.Attribute, ast.Subscript)) or not isinstance(node.ctx, ast.Load):
+            continue
+        if not is_wanted(node, request["variable"]) or scope_of(node) not in scopes:
+            continue
+        # A namesake that is called or looked into, such as `optimizer.step`, is no number.
+        parent = source.parents[node]
+        is_called = isinstance(parent, ast.Call) and parent.func is node
+        is_looked_into = isinstance(parent, (ast.Attribute, ast.Subscript)) and parent.value is node
+        if not is_called and not is_looked_into and source.statement_of(node) not in rewritten:
+            yield node
+
+
 def keep_in_tensor(request: Request) -> Edited:
     before, after = "torch.as_tensor(", ")" if request["is_integer"] else ", dtype=torch.float64)"
     sources = sources_of(request)
@@ -47,6 +70,8 @@ def keep_in_tensor(request: Request) -> Edited:
         for target, value in found:
             source.wrap(value, before, after)
             code.append(f"{target} = {before}{source.text(value)}{after}")
+        for read in plain_reads(source, request):
+            source.wrap(read, "int(" if request["is_integer"] else "float(", ")")
         if found:
             source.add_imports(["torch"])
     require(code)

@@ -45,7 +45,7 @@ Holding extension_of(const Directory& directory, std::string_view file) {
   const std::string_view name = directory.parts.back();
   const bool is_built =
       file.ends_with(".o") || file.ends_with(".o.d") || (file.starts_with(name) && file.ends_with(".so"));
-  const bool is_ninjas = is_one_of(file, {"build.ninja", ".ninja_log", ".ninja_deps", "lock"});
+  const bool is_ninjas = is_one_of(file, {"build.ninja", ".ninja_log", ".ninja_deps", ".ninja_lock", "lock"});
   const bool is_inline = is_one_of(file, {"main.cpp", "cuda.cu", "sycl.sycl"}) && is_under_extensions_root(directory);
   return {directory.path_before(directory.parts.size() - 1), is_built || is_ninjas || is_inline ? name : ""};
 }
