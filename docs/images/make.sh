@@ -26,5 +26,5 @@ kill $!
 
 xterm -geometry 150x38+0+0 -fa 'DejaVu Sans Mono' -fs 11 -bg '#15181d' -fg '#d5dae2' -e ../../build/bin/kcache --demo &
 sleep 3
-import -window "$(xdotool search --class xterm)" terminal.png
+import -window "$(xdotool search --onlyvisible --class xterm)" terminal.png
 kill $!
