@@ -185,7 +185,10 @@ bool can_have_other_pieces(const Entry& entry) {
 
 bool Directory::has(std::string_view file) const { return std::ranges::contains(listing.files, file, &File::name); }
 
-std::string_view Directory::path_before(size_t part) const { return {listing.path.data(), parts[part].data()}; }
+std::string_view Directory::path_before(size_t part) const {
+  const std::string_view path = listing.path;
+  return path.substr(0, static_cast<size_t>(parts[part].data() - path.data()));
+}
 
 std::string_view leading_key(std::string_view name) {
   const std::string_view key = name.substr(0, key_length);

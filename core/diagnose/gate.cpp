@@ -81,6 +81,8 @@ GateCheck check_warmth(const Run& run, const RunCounts& counts) {
   GateCheck check{"warm", fmt::format("{}, {}, {}", format_count(counts.graph.hits, "hit"),
                                       format_count(counts.graph.misses, "miss", "misses"),
                                       format_count(counts.graph.bypasses, "bypass", "bypasses"))};
+  if (counts.autograd.misses > counts.graph.misses)
+    check.detail += "; in AOTAutograd's cache, " + format_count(counts.autograd.misses, "miss", "misses");
   const auto has = [](CacheLookup::Outcome outcome) {
     return [outcome](const TracedCompile& compile) {
       return std::ranges::contains(compile.lookups, outcome, &CacheLookup::outcome);

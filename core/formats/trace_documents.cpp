@@ -13,7 +13,7 @@ std::string document_name(const TraceRecord& record) {
                                       {"after_post_grad_graph", "post-grad"}, {"inductor_output_code", "code"},
                                       {"dynamo_cpp_guards_str", "guards"}};
   const bool has_own_name = is_one_of(record.event, {"artifact", "graph_dump", "dump_file"});
-  const std::string name = has_own_name ? record.members.text("name") : std::string(record.event);
+  std::string name = has_own_name ? record.members.text("name") : std::string(record.event);
   const auto stage = stage_of_record.find(name);
   if (stage == stage_of_record.end()) return name;
 

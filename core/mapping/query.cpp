@@ -26,6 +26,12 @@ std::vector<EntryIndex> filter_entries(const Snapshot& cache, const Filter& filt
     for (const ModelIndex::Line* line : index.lines_at(*filter.source)) {
       for (const EntryIndex entry : line->entries) from_source[entry] = true;
     }
+    // It holds graphs of its own, so it goes by the file of its function.
+    const std::string tail = (fs::path("/") / filter.source->name).lexically_normal();
+    for (const Entry& entry : cache.entries) {
+      const bool is_of_file = ("/" + entry.variant).ends_with(tail);
+      if (entry.kind == Kind::precompile && is_of_file) from_source[cache.index_of(entry)] = true;
+    }
   }
   std::vector<EntryIndex> found;
   for (EntryIndex index = 0; index < cache.entries.size(); ++index) {

@@ -106,12 +106,13 @@ class OriginFinder {
   [[nodiscard]] Origin of_generated(const LaunchSite& site, std::string_view name) const {
     Origin origin{KernelSort::generated, cache_.find(site.kernel_key)};
     for (const auto& [graph, map] : maps_) {
-      const bool may_have_it = map && (site.graph.empty() || site.graph == graph);
-      const MappedKernel* kernel = may_have_it ? kernel_in(*map, site, name) : nullptr;
+      if (!map || (!site.graph.empty() && site.graph != graph)) continue;
+      const auto& mapped = *map;
+      const MappedKernel* kernel = kernel_in(mapped, site, name);
       if (!kernel) continue;
       if (!origin.entry && !kernel->entries.empty()) origin.entry = &cache_[kernel->entries.front()];
       const std::vector<int>& launches = kernel->place.launches;
-      if (!launches.empty()) origin.stack = map->stack_at(launches[std::min(site.ordinal, launches.size() - 1)]);
+      if (!launches.empty()) origin.stack = mapped.stack_at(launches[std::min(site.ordinal, launches.size() - 1)]);
       origin.lines = kernel->lines;
       break;
     }

@@ -69,6 +69,9 @@ TEST_CASE("a function that is loaded from a precompile entry is no cut-off compi
   const fs::path job = job_in_project(work, "neighbours.py");
   REQUIRE(trim(work.run({"record", "--", TorchWorkspace::python(), job, "precompiled"}).out) == "hit");
   CHECK_FALSE(each(work.json({"why"})["findings"], "cause").contains("trace-unreadable"));
+
+  work.json({"evict", "--source", "neighbours.py", "--yes"});
+  CHECK(work.json({"ls", "--kind", "precompile"})["entries"].empty());
 }
 
 TEST_CASE("a lock that a dead build left is repaired, and a live one is left alone") {

@@ -21,7 +21,7 @@ void read_precompiled(EntryReader& reader) {
   if (!pickle) return;
   const Pickle::Value dynamo = pickle->root()["dynamo"];
   entry.name = dynamo["fn_name"].text().value_or(entry.name);
-  entry.variant = dynamo["device_type"].text().value_or("");
+  entry.variant = dynamo["codes"].at(0)["python_code"]["co_filename"].text().value_or("");
 }
 
 }  // namespace
