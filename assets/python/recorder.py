@@ -93,21 +93,31 @@ class Secrets:
             return False
         return self.matches("secret_name", name) or not re.fullmatch(r"--[a-z\d_.-]+|[a-z_-]+\d{0,2}", value)
 
-    def blank_guards(self, record: logging.LogRecord) -> None:
+    def without_compared(self, text: object) -> object:
         """A guard on a string quotes it. The length stays, since it may be what differs."""
-        payload = original = vars(record).get("payload")
-        if not isinstance(payload, str) or "'" not in payload:
-            return
+        if not isinstance(text, str) or "'" not in text:
+            return text
         for name, value in given_values():
             lead = "" if self.matches("secret_name", name) else "== "
             quoted = f"{lead}'{value}'"
-            if quoted in payload and self.may_be_secret(name, value):
-                payload = payload.replace(quoted, f"{lead}'{'*' * len(value)}'")
-        if payload != original:
+            if quoted in text and self.may_be_secret(name, value):
+                text = text.replace(quoted, f"{lead}'{'*' * len(value)}'")
+        return text
+
+    def blank_guards(self, record: logging.LogRecord) -> None:
+        """They stand in a record's payload, and in the reasons among its members."""
+        metadata = {
+            event: {name: self.without_compared(value) for name, value in members.items()}
+            if isinstance(members, dict)
+            else members
+            for event, members in vars(record)["metadata"].items()
+        }
+        payload = self.without_compared(vars(record)["payload"])
+        if payload != vars(record)["payload"]:
             import hashlib  # Not before: it loads OpenSSL into each process of the job.
 
-            checksum = hashlib.md5(payload.encode(), usedforsecurity=False).hexdigest()
-            vars(record).update(payload=payload, metadata={**vars(record)["metadata"], "has_payload": checksum})
+            metadata["has_payload"] = hashlib.md5(str(payload).encode(), usedforsecurity=False).hexdigest()
+        vars(record).update(payload=payload, metadata=metadata)
 
     def blanked(self, text: str) -> str:
         """Without the passwords of URLs, and what the text quotes of the environment and the command."""

@@ -53,6 +53,35 @@ TEST_CASE("fix cures one cause after another, and why shows the trials afterward
   CHECK(work.run_program({TorchWorkspace::python(), job, "two_causes"}).ok());
 }
 
+TEST_CASE("a number that a patch keeps in a tensor stays a number for the code that saves it") {
+  const Workspace work;
+  const fs::path job = write_text(work / "project/anneal.py", R"(import json
+import torch
+
+class Net(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.heat = 1.0
+
+    def forward(self, x):
+        return x / self.heat
+
+net = Net()
+fast = torch.compile(net, backend="eager")
+for _ in range(12):
+    fast(torch.ones(3))
+    net.heat *= 0.5
+print(json.dumps({"heat": net.heat}))
+)");
+  const ProcessResult before = work.run_program({TorchWorkspace::python(), job});
+  const Json report = work.json({"fix", "--yes", "--", TorchWorkspace::python(), job});
+  CHECK_THAT(text_member(report, "patch"), ContainsSubstring("torch.as_tensor(1.0"));
+  apply_patch(work, report["patch"]);
+  const ProcessResult after = work.run_program({TorchWorkspace::python(), job});
+  CHECK(after.ok());
+  CHECK(after.out == before.out);
+}
+
 TEST_CASE("fix drops a cure that changes the results, or whose results cannot be checked") {
   const auto [job, verdict] = GENERATE(
       table<std::string, std::string>({{"other_results", "results-differ"}, {"unrepeatable", "not-repeatable"}}));

@@ -69,35 +69,6 @@ std::string patch_of(const Json& finding) {
 
 }  // namespace
 
-TEST_CASE("a number that a patch keeps in a tensor stays a number for the code that saves it") {
-  const Workspace work;
-  const fs::path job = write_text(work / "project/anneal.py", R"(import json
-import torch
-
-class Net(torch.nn.Module):
-    def __init__(self):
-        super().__init__()
-        self.heat = 1.0
-
-    def forward(self, x):
-        return x / self.heat
-
-net = Net()
-fast = torch.compile(net, backend="eager")
-for _ in range(4):
-    fast(torch.ones(3))
-    net.heat *= 0.5
-print(json.dumps({"heat": net.heat}))
-)");
-  const ProcessResult before = record_python(work, {job});
-  const std::string patch = patch_of(finding_of_cause(why_of_project(work), "float-changed"));
-  CHECK_THAT(patch, ContainsSubstring("torch.as_tensor(1.0"));
-  apply_patch(work, patch);
-  const ProcessResult after = record_python(work, {job});
-  CHECK(after.ok());
-  CHECK(after.out == before.out);
-}
-
 TEST_CASE("each trouble of a job is one finding at its line, and each patch cures it with the same results") {
   const Workspace work;
   const fs::path job = job_in_project(work, "troubles.py");
