@@ -21,8 +21,10 @@
 #include "formats/post_grad.hpp"
 #include "formats/profile.hpp"
 #include "formats/python_text.hpp"
+#include "formats/secret_files.hpp"
 #include "formats/secrets.hpp"
 #include "formats/serving.hpp"
+#include "formats/shell_text.hpp"
 #include "formats/stored_commands.hpp"
 #include "formats/trace.hpp"
 #include "formats/trace_documents.hpp"
@@ -72,7 +74,13 @@ class UniformStore : public Store {
   std::string bytes_;
 };
 
+void fuzz_blanking(const std::string& bytes) {
+  const Result<BlankedFile> blanked = blank_file(InputFile::holding(bytes));
+  require(!blanked || blanked->content.size() == bytes.size());
+}
+
 void fuzz_pickle(const std::string& bytes) {
+  fuzz_blanking(bytes);
   use(AutogradFile::read(InputFile::holding(bytes)));
   const auto graph = GraphFile::read(InputFile::holding(bytes));
   if (!graph) return;
@@ -114,6 +122,7 @@ void fuzz_mega_cache(const std::string& input) {
   bytes.resize(std::max<size_t>(bytes.size(), 4));
   const uLong sum = crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()) + 4, bytes.size() - 4);
   for (size_t i = 0; i < 4; ++i) bytes[i] = static_cast<char>(sum >> (24 - 8 * i));
+  fuzz_blanking(bytes);
   for (const Artifact& artifact : MegaCache::read(InputFile::holding(bytes)).value_or(MegaCache()).artifacts)
     require(artifact.open().and_then(&InputFile::read_all).has_value());
 }
@@ -136,7 +145,7 @@ void fuzz_documents(const std::string& text) {
   const FailedGuard failed = FailedGuard::parse(text.substr(0, text.find('\n')));
   for (const ListedGuard& guard : list_guards(text)) use(guard.checks_same_as(failed), readable_guard(guard.text));
   use(GuardDump::read(text), find_repeated_blocks(text), DynamoGraph::read(text), GraphBreak::read(text),
-      without_passwords(text));
+      without_passwords(text), simple_commands(text));
   require(without_environment_values(text).size() == text.size());
   require(TextDifference(text, text).changes.empty());
   const LinkedText graph = link_graph("", text);

@@ -73,6 +73,12 @@ Evidence Context::evidence(const Run* run, KeyPartPool& pool) {
   return {.cache = snapshot, .pool = pool, .run = run, .python = python_, .has_cache = !empty_cache_};
 }
 
+// The program is about to end, and freeing a large cache entry by entry would take a tenth of its time.
+Context::~Context() {
+  static auto* const never_freed = new SnapshotPtr();
+  if (cache_ && cache_->root.is_folder()) *never_freed = std::move(cache_);
+}
+
 const Snapshot& Context::cache() {
   if (cache_) return *cache_;
   if (is_default_root_ && !is_folder(root())) {

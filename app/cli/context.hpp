@@ -20,6 +20,9 @@ enum class Exit : uint8_t { done, at_fault, wrong_call };
 class Context {
  public:
   Context(const app::Launch& launch, bool wants_json);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  ~Context();
 
   // For a command that writes into the cache or looks at its locks. Throws for an archive or a server.
   [[nodiscard]] const fs::path& root() const;

@@ -67,7 +67,9 @@ Report carry_out(const Context& context, std::span<const Change> changes, const 
   Report report;
   report.json["dry_run"] = consent.is_dry_run;
   if (consent.is_dry_run || !has_steps) {
-    for (const Change& change : changes) add_json(report.json, *change.cache, change.plan);
+    for (const Change& change : changes) {
+      if (context.wants_json()) add_json(report.json, *change.cache, change.plan);
+    }
     report.page = preview;
     report.is_complete = !has_steps;
     return report;

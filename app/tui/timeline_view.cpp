@@ -80,6 +80,26 @@ class TimelineView : public View {
     }
   }
 
+  // One bar for each column in which any starts. Long bars come last, so that a sliver does not hide their first
+  // letter; the selected one after them.
+  [[nodiscard]] std::vector<const Timeline::Bar*> bars_to_draw(const Area& row, const Timeline::Row& all) const {
+    const auto weight = [&](const Timeline::Bar* bar) {
+      return std::pair(bar == session.timeline.selected(), bar->length());
+    };
+    std::vector<const Timeline::Bar*> bars;
+    std::optional<int> last_column;
+    for (const Timeline::Bar& bar : session.timeline.in_sight(all)) {
+      const int column = column_at(row, bar.start);
+      if (column != last_column)
+        bars.push_back(&bar);
+      else if (weight(&bar) > weight(bars.back()))
+        bars.back() = &bar;
+      last_column = column;
+    }
+    std::ranges::sort(bars, {}, weight);
+    return bars;
+  }
+
   void draw_lane(Canvas& canvas, Area row, const app::TimelineState::Lane& lane) {
     const Area label = row.take_left(label_width);
     if (lane.is_first) canvas.put_fitted(label, {lane.track->title, app::Tone::strong});
@@ -98,13 +118,7 @@ class TimelineView : public View {
       canvas.fill(cells, " ", style);
       canvas.put(cells, (is_selected ? "▶" : "▏") + app::bar_label(bar), style);
     };
-    // Long bars come last, so that a sliver does not hide their first letter; the selected one after them.
-    std::vector<const Timeline::Bar*> bars;
-    for (const Timeline::Bar& bar : session.timeline.in_sight(*lane.row)) bars.push_back(&bar);
-    std::ranges::sort(bars, {}, [&](const Timeline::Bar* bar) {
-      return std::pair(bar == session.timeline.selected(), bar->length());
-    });
-    for (const Timeline::Bar* bar : bars) draw_bar(*bar);
+    for (const Timeline::Bar* bar : bars_to_draw(row, *lane.row)) draw_bar(*bar);
   }
 
   ListPane lanes_;

@@ -15,6 +15,9 @@ namespace {
 template <class Clue>
 class Index {
  public:
+  // Most caches have only the scope of their root.
+  explicit Index(size_t expected) { scopes_[""].reserve(expected); }
+
   void add(const Entry& entry, Clue clue, EntryIndex index) { scopes_[link_scope(entry.area)].emplace(clue, index); }
 
   [[nodiscard]] auto find(const Entry& from, Clue clue) {
@@ -34,7 +37,7 @@ std::string_view folder_of(const Draft& draft) { return parent_path(draft.entry.
 
 class Linker {
  public:
-  explicit Linker(Drafts& drafts) : drafts_(drafts) {
+  explicit Linker(Drafts& drafts) : drafts_(drafts), keys_(drafts.size()), digests_(drafts.size()) {
     for (EntryIndex i = 0; i < drafts.size(); ++i) {
       const Draft& draft = drafts[i];
       if (is_keyed(draft.entry.kind)) keys_.add(draft.entry, draft.entry.key, i);
@@ -143,7 +146,7 @@ void merge_tuning_result(Draft& kernel, Draft& result) {
 }  // namespace
 
 void attach_tuning_results(Drafts& drafts) {
-  std::unordered_map<std::string_view, std::string_view> kernel_of_build;
+  std::unordered_map<std::string_view, std::string_view> kernel_of_build(drafts.size());
   std::unordered_map<std::string_view, std::vector<Draft*>> kernels_in_folder;
   std::vector<Draft*> results;
   for (Draft& draft : drafts) {

@@ -97,6 +97,7 @@ std::vector<CompileRecord> last_compile_of_each_key(std::vector<CompileRecord> r
 }
 
 void apply_journals(Drafts& drafts) {
+  if (std::ranges::none_of(drafts, [](const Draft& draft) { return draft.entry.kind == Kind::journal; })) return;
   std::unordered_map<std::string_view, Latest> by_key;
   KeyUses uses;
   for (EntryIndex index = 0; index < drafts.size(); ++index) {

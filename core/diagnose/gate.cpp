@@ -118,6 +118,8 @@ std::string baseline_subject(const Finding& finding) {
   static const RE2 line_number(R"(( \(after line|\.py:) ?\d+)");
   std::string subject(trim(printable_line(subject_of(finding))));
   RE2::GlobalReplace(&subject, line_number, R"(\1 N)");
+  // The same break costs far more once it has moved into a loop.
+  if (std::ranges::contains(finding.remarks, "function-skipped")) subject += " (its function runs uncompiled)";
   return subject;
 }
 

@@ -84,12 +84,14 @@ Strings GraphFile::bundled_builds() const {
   return names;
 }
 
-Values GraphFile::bundled_files(std::string_view build) const {
+Values GraphFile::bundled_files(std::string_view build, bool (*is_wanted)(std::string_view name)) const {
   Values files;
   for (const Pickle::Value copy : bundle()) {
     if (copy["kernel_hash"].text() != build) continue;
-    for (const Pickle::Value file : copy["artifacts"].items())
-      files[file["filename"].text().value_or("")] = file["payload"].bytes().value_or("");
+    for (const Pickle::Value file : copy["artifacts"].items()) {
+      const std::string name = file["filename"].text().value_or("");
+      if (!is_wanted || is_wanted(name)) files[name] = file["payload"].bytes().value_or("");
+    }
   }
   return files;
 }

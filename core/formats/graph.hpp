@@ -44,7 +44,8 @@ class GraphFile {
 
   // The Triton builds of which the graph holds a copy.
   [[nodiscard]] Strings bundled_builds() const;
-  [[nodiscard]] Values bundled_files(std::string_view build) const;  // Names and contents.
+  // Names and contents.
+  [[nodiscard]] Values bundled_files(std::string_view build, bool (*is_wanted)(std::string_view name) = nullptr) const;
 
   // All stacks of each kernel, by its name. PyTorch stores them only under INDUCTOR_PROVENANCE=1.
   [[nodiscard]] std::map<std::string, std::vector<Stack>> kernel_stacks() const;

@@ -212,7 +212,7 @@ class TraceReader {
   void take_span(const TraceRecord& record) {
     const LazyJson event(record.payload);
     ends_within_record_ = !trim(record.payload).ends_with('}');
-    const std::string edge = event.text("ph");
+    const std::string edge = event.last_text("ph");  // It follows the arguments, which can be long.
     std::string name = event.text("name");
     const Seconds time = microseconds(event.number("ts"));
     latest_ = std::max(latest_, time);
@@ -228,7 +228,8 @@ class TraceReader {
         name == "compile_file" && !members.integer("frame_id") && !open_.contains(ahead_of_time_id);
     if (name == "compile_fx_aot") start_ahead_of_time(members);
     if (name == "entire_backward_compile") start_backward(open(compile_id(members)));
-    open_spans_.push_back({{time, time}, std::move(name), event.text("autotune_shape"), is_on_worker});
+    std::string shape = name.contains("_template_") ? event.text("autotune_shape") : "";
+    open_spans_.push_back({{time, time}, std::move(name), std::move(shape), is_on_worker});
   }
 
   void end_span(const std::string& name, Seconds time, const LazyJson& event) {

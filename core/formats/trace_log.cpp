@@ -28,6 +28,8 @@ std::string_view leading_value(std::string_view text) {
   return {};
 }
 
+std::string label_of(std::string_view name) { return std::string("\"").append(name).append("\": "); }
+
 // Where the JSON starts, if the line is a record's first.
 std::optional<size_t> json_start(std::string_view line) {
   if (line.starts_with('\t')) return std::nullopt;
@@ -39,9 +41,7 @@ std::optional<size_t> json_start(std::string_view line) {
 
 }  // namespace
 
-std::string_view LazyJson::from(std::string_view name) const {
-  return text_after(text_, std::string("\"").append(name).append("\": "));
-}
+std::string_view LazyJson::from(std::string_view name) const { return text_after(text_, label_of(name)); }
 
 std::string_view LazyJson::raw(std::string_view name) const { return leading_value(from(name)); }
 
@@ -56,6 +56,11 @@ std::string LazyJson::text(std::string_view name) const {
   if (!quoted.contains('\\')) return std::string(text_between(quoted, "\"", "\""));
   Json value = (*this)[name];
   return value.is_string() ? std::move(value.get_ref<std::string&>()) : "";
+}
+
+std::string LazyJson::last_text(std::string_view name) const {
+  const size_t at = text_.rfind(label_of(name));
+  return at == std::string_view::npos ? "" : LazyJson(text_.substr(at)).text(name);
 }
 
 std::optional<double> LazyJson::number(std::string_view name) const {

@@ -24,6 +24,7 @@ class LazyJson {
   // The first member of that name, however deep. Null when there is none.
   [[nodiscard]] Json operator[](std::string_view name) const;
   [[nodiscard]] std::string text(std::string_view name) const;
+  [[nodiscard]] std::string last_text(std::string_view name) const;  // Of the last member of that name.
   [[nodiscard]] std::optional<double> number(std::string_view name) const;
   [[nodiscard]] std::optional<int> integer(std::string_view name) const;
   [[nodiscard]] std::string_view raw(std::string_view name) const;   // Its JSON text.

@@ -14,6 +14,8 @@
 namespace kcache {
 namespace {
 
+bool is_binary(std::string_view name) { return triton_file_role(name) == TritonFile::binary; }
+
 // A second build of a kernel has the same code, but its table of lines states another path or time for the source.
 bool is_same_build(const std::string& binary, const std::string& copy) {
   if (binary == copy) return true;
@@ -36,7 +38,8 @@ class BundleComparer {
     for (const File& file : graph.files) {
       const Result<GraphFile> stored = cache_.read_graph(file);
       if (!stored) continue;
-      for (const EntryIndex build : wanted) compare(cache_[build], stored->bundled_files(cache_[build].key), graph);
+      for (const EntryIndex build : wanted)
+        compare(cache_[build], stored->bundled_files(cache_[build].key, is_binary), graph);
     }
   }
 
@@ -63,7 +66,7 @@ class BundleComparer {
   void compare(const Entry& build, const Values& copies, const Entry& graph) {
     for (const File& file : build.files) {
       const auto copy = copies.find(file.name());
-      if (triton_file_role(file.name()) != TritonFile::binary || copy == copies.end() || copy->second.empty()) continue;
+      if (copy == copies.end() || copy->second.empty()) continue;
       const Result<std::string> binary = cache_.root.read(file.path);
       if (!binary) continue;
       const bool is_same = is_same_build(*binary, copy->second);

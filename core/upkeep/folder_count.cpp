@@ -42,7 +42,9 @@ FolderCount::Fate FolderCount::fate_of(std::string_view folder, std::string_view
                                                                                      : Fate::stays;
 }
 
-void FolderCount::remove(const File& file) { leave(parent_path(file.path)); }
+void FolderCount::remove(const File& file) {
+  if (!folders_.empty()) leave(parent_path(file.path));
+}
 
 void FolderCount::remove_empty_folders() {
   Strings empty;

@@ -1,7 +1,6 @@
 #include "upkeep/plan.hpp"
 
 #include <algorithm>
-#include <set>
 
 #include "cache/areas.hpp"
 #include "cache/triton_folder.hpp"
@@ -56,7 +55,8 @@ class Planner {
         protection_(cache, usage, policy, present),
         top_down_(cache.top_down()),
         steps_(cache.entries.size()),
-        users_left_(cache.entries.size()) {
+        users_left_(cache.entries.size()),
+        is_taken_(cache.entries.size()) {
     for (const Entry& entry : cache.entries) {
       steps_[cache.index_of(entry)].entry = cache.index_of(entry);
       users_left_[cache.index_of(entry)] = entry.used_by.size() + (entry.unit ? 1 : 0);
@@ -117,7 +117,7 @@ class Planner {
   // Unlike a kernel, a header is not written again by those that include it. And vLLM does not start when a graph that
   // its index names is gone.
   [[nodiscard]] bool is_irreplaceable(const Entry& entry) const {
-    const bool is_in_unit = entry.unit && !taken_.contains(*entry.unit);
+    const bool is_in_unit = entry.unit && !is_taken_[*entry.unit];
     const bool is_never_made_again = entry.kind == Kind::header || is_loaded_binary(entry);
     if (is_never_made_again && protection_.unknown_users().may_use(entry)) return true;
     if (entry.kind == Kind::header) return users_left_[cache_.index_of(entry)] > (is_in_unit ? 1 : 0);
@@ -138,6 +138,7 @@ class Planner {
   }
 
   void add_removals(EntryIndex index, const std::function<bool(const File&)>& goes) {
+    steps_[index].removals.reserve(cache_[index].files.size());
     for (const File& file : cache_[index].files) {
       if (always_stays(file) || !goes(file) || is_planned(index, file)) continue;
       steps_[index].removals.push_back(&file);
@@ -146,7 +147,7 @@ class Planner {
   }
 
   bool take(EntryIndex index) {
-    if (taken_.contains(index) || !may_touch(index)) return false;
+    if (is_taken_[index] || !may_touch(index)) return false;
     const Entry& entry = cache_[index];
     const auto job_may_need = [&](const File& file) { return protection_.job_may_need(index, file); };
     const bool keeps_source = std::ranges::any_of(entry.files, job_may_need);
@@ -156,7 +157,7 @@ class Planner {
     step.strips_ir = false;
     if (keeps_source) skip(index, SkipReason::in_use);
 
-    taken_.insert(index);
+    is_taken_[index] = true;
     for (const EntryIndex used : entry.uses) {
       if (!keeps_source || cache_[used].kind != Kind::header) --users_left_[used];
     }
@@ -178,7 +179,7 @@ class Planner {
   // A graph that hits does not write its GPU binary again, so the binary goes only if those graphs can.
   void take_with_loaders(EntryIndex binary) {
     std::vector<EntryIndex> loaders = cache_[binary].used_by;
-    std::erase_if(loaders, [&](EntryIndex user) { return !cache_[user].loads_binaries || taken_.contains(user); });
+    std::erase_if(loaders, [&](EntryIndex user) { return !cache_[user].loads_binaries || is_taken_[user]; });
     const auto must_stay = [&](EntryIndex user) { return is_irreplaceable(cache_[user]) || !may_touch(user); };
     if (!may_touch(binary)) return;
     if (std::ranges::any_of(loaders, must_stay)) return skip(binary, SkipReason::in_use);
@@ -188,7 +189,7 @@ class Planner {
 
   // A timing table and a graph's bundle do not need what they name: the one has its times, and the other its own copy.
   void take_unused() {
-    const auto is_taken = [&](const Entry* user) { return taken_.contains(cache_.index_of(*user)); };
+    const auto is_taken = [&](const Entry* user) { return is_taken_[cache_.index_of(*user)]; };
     const auto launches = [&](EntryIndex user) { return cache_[user].kind != Kind::autotune; };
     for (const EntryIndex index : top_down_) {
       const Entry& entry = cache_[index];
@@ -209,7 +210,7 @@ class Planner {
   void strip(EntryIndex index) {
     const auto is_later_ir = [](const File& file) { return triton_file_role(file.name()) == TritonFile::later_ir; };
     const Entry& build = cache_[index];
-    if (taken_.contains(index) || build.state != State::ok || std::ranges::none_of(build.files, is_later_ir)) return;
+    if (is_taken_[index] || build.state != State::ok || std::ranges::none_of(build.files, is_later_ir)) return;
     if (!may_touch(index)) return;
     add_removals(index, is_later_ir);
     steps_[index].strips_ir = true;
@@ -219,7 +220,7 @@ class Planner {
   [[nodiscard]] std::vector<bool> held_entries() const {
     std::vector<bool> is_held(cache_.entries.size());
     for (const EntryIndex index : top_down_) {
-      if (taken_.contains(index)) continue;
+      if (is_taken_[index]) continue;
       is_held[index] = is_held[index] || !is_in_reach(index) || protection_.is_newest_journal(index) ||
                        protection_.why_entry_stays(index).has_value();
       if (!is_held[index]) continue;
@@ -236,7 +237,7 @@ class Planner {
     };
     std::optional<EntryIndex> latest;
     for (const EntryIndex index : top_down_) {
-      if (!is_per_model(cache_[index].kind) || taken_.contains(index)) continue;
+      if (!is_per_model(cache_[index].kind) || is_taken_[index]) continue;
       if (!latest || rank(index) > rank(*latest)) latest = index;
     }
     return latest ? cache_.reached_from(std::array{*latest}) : std::vector<EntryIndex>();
@@ -300,7 +301,7 @@ class Planner {
   std::vector<EntryIndex> top_down_;
   std::vector<Step> steps_;
   std::vector<size_t> users_left_;
-  std::set<EntryIndex> taken_;
+  std::vector<bool> is_taken_;
   std::map<EntryIndex, SkipReason> skipped_;
   Footprint left_;  // What would stay.
 };
@@ -319,7 +320,7 @@ uint64_t Plan::freed_bytes() const {
 std::optional<SkipReason> why_busy(const Entry& entry, const Usage& usage) {
   if (entry.state == State::building) return SkipReason::locked;
   const bool is_open =
-      std::ranges::any_of(entry.files, [&](const File& file) { return !is_lock(file) && usage.is_open(file); });
+      std::ranges::any_of(entry.files, [&](const File& file) { return usage.is_open(file) && !is_lock(file); });
   return is_open ? std::optional(SkipReason::in_use) : std::nullopt;
 }
 
