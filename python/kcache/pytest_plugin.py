@@ -87,8 +87,12 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     if item.config.stash[WARM_FIXTURES] and not run.compiles:
         return
     has_passed, verdict = run._say("check", *budget_of(item))
-    if not has_passed:
-        pytest.fail(verdict, pytrace=False)
+    if has_passed:
+        return
+    # pytest's short summary shows only the first line.
+    causes = run._ask("check", *budget_of(item))["causes"]
+    headline = causes[0]["message"] + "\n\n" if causes else ""
+    pytest.fail(headline + verdict, pytrace=False)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -95,6 +95,7 @@ def test_a_budget_fails_a_test_whatever_ran_before(pytester):
     result = pytester.runpytest_subprocess("--kcache")
     result.assert_outcomes(passed=1, failed=1)
     result.stdout.fnmatch_lines(["*_ test_breaks _*", "test_model.py:4 return x + 1*", "*= kcache =*", "graph-break*"])
+    result.stdout.fnmatch_lines(["FAILED *test_breaks - *branching*"])
 
 
 def test_the_plugin_imports_no_torch_unasked(pytester):
