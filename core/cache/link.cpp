@@ -113,25 +113,35 @@ class Linker {
   Index<uint64_t> digests_;
 };
 
-std::string_view id_of_draft(const Draft& draft) { return draft.entry.id; }
+// For each place in the order of that text, where the draft that belongs there is now.
+std::vector<size_t> order_by(const Drafts& drafts, std::string Entry::* text) {
+  std::vector<std::pair<std::string_view, size_t>> sorted;
+  sorted.reserve(drafts.size());
+  for (const Draft& draft : drafts) sorted.emplace_back(draft.entry.*text, sorted.size());
+  std::ranges::sort(sorted);
+  return {std::from_range, sorted | std::views::values};
+}
 
-// A draft is large, so the order is found first, and each draft then goes to its place with one swap.
-void sort_by_id(Drafts& drafts) {
-  std::vector<size_t> source_of(drafts.size());  // For each place, where the draft that belongs there is now.
-  std::ranges::iota(source_of, 0);
-  const std::vector<std::string_view> ids(std::from_range, drafts | std::views::transform(id_of_draft));
-  std::ranges::sort(source_of, {}, [&](size_t index) { return std::pair(ids[index], index); });
-
+// A draft is large, so each is moved only once.
+void rearrange(Drafts& drafts, std::vector<size_t> source_of) {
   for (size_t start = 0; start < drafts.size(); ++start) {
+    if (source_of[start] == start) continue;
+    Draft first = std::move(drafts[start]);
     size_t place = start;
     while (source_of[place] != start) {
-      const size_t source = source_of[place];
-      std::swap(drafts[place], drafts[source]);
-      source_of[place] = place;
-      place = source;
+      drafts[place] = std::move(drafts[source_of[place]]);
+      place = std::exchange(source_of[place], place);
     }
+    drafts[place] = std::move(first);
     source_of[place] = place;
   }
+}
+
+void add_place_to_id(Draft& draft) {
+  Entry& entry = draft.entry;
+  const std::string_view folder = folder_of(draft);
+  const std::string_view place = file_name(folder) == entry.key ? parent_path(folder) : folder;
+  entry.id += fmt::format("@{}", place.empty() ? name_of(entry.kind) : place);
 }
 
 void merge_tuning_result(Draft& kernel, Draft& result) {
@@ -179,18 +189,16 @@ void attach_tuning_results(Drafts& drafts) {
 }
 
 void assign_ids(Drafts& drafts) {
-  std::unordered_map<std::string_view, int> namesakes(drafts.size());
-  for (const Draft& draft : drafts) ++namesakes[draft.entry.key];
-  for (Draft& draft : drafts) {
-    Entry& entry = draft.entry;
-    entry.id = entry.key;
-    if (namesakes[entry.key] == 1) continue;
-    const std::string_view folder = folder_of(draft);
-    const std::string_view place = file_name(folder) == entry.key ? parent_path(folder) : folder;
-    entry.id += fmt::format("@{}", place.empty() ? name_of(entry.kind) : place);
+  for (Draft& draft : drafts) draft.entry.id = draft.entry.key;
+  std::vector<size_t> order = order_by(drafts, &Entry::key);
+  const auto share_key = [&](size_t one, size_t other) { return drafts[one].entry.key == drafts[other].entry.key; };
+  bool has_namesakes = false;
+  for (const auto namesakes : order | std::views::chunk_by(share_key)) {
+    if (namesakes.size() == 1) continue;
+    has_namesakes = true;
+    for (const size_t index : namesakes) add_place_to_id(drafts[index]);
   }
-
-  sort_by_id(drafts);
+  rearrange(drafts, has_namesakes ? order_by(drafts, &Entry::id) : std::move(order));
 }
 
 void link_entries(Drafts& drafts) { Linker(drafts).run(); }

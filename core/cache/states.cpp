@@ -14,6 +14,9 @@ namespace {
 // Triton takes no lock, so only age tells a compile that died from one that is running.
 constexpr auto triton_patience = std::chrono::minutes(10);
 
+// Most files of a cache are in Triton's builds, which have no lock, so their names need not be read.
+const File* lock_of(const Entry& entry) { return entry.kind == Kind::triton_build ? nullptr : entry.lock_file(); }
+
 // An entry may have more files than were seen, so none of them can be called missing.
 void mark_partly_listed(Snapshot& cache) {
   const Strings folders = unlisted_folders(cache);
@@ -36,7 +39,7 @@ void mark_partly_listed(Snapshot& cache) {
 void mark_building(Snapshot& cache) {
   const auto holders = lock_holders();
   for (Entry& entry : cache.entries) {
-    const File* lock = is_keyed(entry.kind) ? entry.lock_file() : nullptr;
+    const File* lock = is_keyed(entry.kind) ? lock_of(entry) : nullptr;
     if (!lock) continue;
     // A holder on another host is not in the kernel's table, but leaves its entry unfinished.
     if ((holders.contains(lock->status.inode) || entry.state != State::ok) && is_locked(cache.root, lock->path)) {
@@ -89,7 +92,7 @@ void settle_triton_kernels(Snapshot& cache) {
 }  // namespace
 
 Moment own_last_use(const Entry& entry) {
-  const bool has_lock = entry.kind != Kind::other && entry.lock_file();
+  const bool has_lock = entry.kind != Kind::other && lock_of(entry);
   Moment newest;
   for (const File& file : entry.files)
     newest = std::max({newest, file.status.modified, has_lock ? Moment() : file.status.accessed});

@@ -99,9 +99,13 @@ std::vector<Plan> plan_machine_prune(std::span<const MachineCache> caches, const
   for (const Plan& plan : plans) total -= plan.freed_bytes();
   const bool meets_budget = total <= policy.max_bytes.value_or(total);
   for (Plan& plan : plans) {
-    plan.meets_limits = meets_budget;
+    plan.meets_limits = true;
     if (meets_budget) plan.obstacles.clear();
   }
+  // The budget is the machine's, so only one plan tells that it is missed.
+  const auto last_pruned =
+      std::ranges::find_last_if(caches, [](const MachineCache& each) { return each.cache != nullptr; });
+  if (!last_pruned.empty()) plans[caches.size() - last_pruned.size()].meets_limits = meets_budget;
   return plans;
 }
 

@@ -47,6 +47,11 @@ uint64_t limit_to_aim_at(uint64_t limit, uint64_t staying, uint64_t with_latest_
   return with_latest_compile <= limit ? limit : limit + staying;
 }
 
+// Most files of a cache are in Triton's builds, of which none has to stay, so their names need not be read.
+bool is_kept_file(const Entry& entry, const File& file) {
+  return entry.kind != Kind::triton_build && always_stays(file);
+}
+
 class Planner {
  public:
   Planner(const Snapshot& cache, const Usage& usage, const PrunePolicy* policy, Moment present)
@@ -106,7 +111,8 @@ class Planner {
 
  private:
   [[nodiscard]] static bool is_removable(const Entry& entry) {
-    return entry.kind != Kind::other && !lies_outside(entry) && !std::ranges::all_of(entry.files, always_stays);
+    const auto is_kept = [&](const File& file) { return is_kept_file(entry, file); };
+    return entry.kind != Kind::other && !lies_outside(entry) && !std::ranges::all_of(entry.files, is_kept);
   }
 
   [[nodiscard]] bool is_in_reach(EntryIndex index) const {
@@ -140,7 +146,7 @@ class Planner {
   void add_removals(EntryIndex index, const std::function<bool(const File&)>& goes) {
     steps_[index].removals.reserve(cache_[index].files.size());
     for (const File& file : cache_[index].files) {
-      if (always_stays(file) || !goes(file) || is_planned(index, file)) continue;
+      if (is_kept_file(cache_[index], file) || !goes(file) || is_planned(index, file)) continue;
       steps_[index].removals.push_back(&file);
       left_.remove(file);
     }
@@ -153,7 +159,8 @@ class Planner {
     const bool keeps_source = std::ranges::any_of(entry.files, job_may_need);
     add_removals(index, std::not_fn(job_may_need));
     Step& step = steps_[index];
-    step.is_whole = step.removals.size() + std::ranges::count_if(entry.files, is_lock) == entry.files.size();
+    const size_t files_left = entry.files.size() - step.removals.size();
+    step.is_whole = files_left == 0 || std::cmp_equal(files_left, std::ranges::count_if(entry.files, is_lock));
     step.strips_ir = false;
     if (keeps_source) skip(index, SkipReason::in_use);
 
@@ -254,7 +261,7 @@ class Planner {
       if (lies_outside(cache_[index])) continue;
       for (const File& file : cache_[index].files) {
         if (is_planned(index, file)) continue;
-        if (is_held[index] || always_stays(file) || protection_.job_may_need(index, file)) {
+        if (is_held[index] || is_kept_file(cache_[index], file) || protection_.job_may_need(index, file)) {
           if (file.status.bytes > 0) obstacles.push_back(&file);
           continue;
         }
