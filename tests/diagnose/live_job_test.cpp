@@ -109,7 +109,7 @@ TEST_CASE("each trouble of a job is one finding at its line, and each patch cure
   const ProcessResult after = record_python(work, {job});
   CHECK(after.ok());
   CHECK(after.out == before.out);
-  work.run({"check", "--save-baseline", work / "baseline.txt"});
+  CHECK(work.run({"check", "--save-baseline", work / "baseline.txt"}).ok());
   CHECK_THAT(must(read_file(work / "baseline.txt")), ContainsSubstring("(its function runs uncompiled)"));
   const Json left = why_of_project(work);
   const auto is_left = [&](const std::string& function) {
