@@ -51,8 +51,10 @@ Exit fix_command(Context& context, const FixArguments& arguments) {
 
   // A patch from an earlier search must not pass for this one's.
   const std::string& patch = outcome.cure.patch;
-  if (!arguments.patch.empty() && (!patch.empty() || is_file(arguments.patch)))
-    must(write_file(arguments.patch, patch));
+  const bool is_written = !arguments.patch.empty() && (!patch.empty() || is_file(arguments.patch));
+  if (is_written) must(write_file(arguments.patch, patch));
+  if (is_written && patch.empty())
+    context.hint(fmt::format("{} is now empty: there is nothing to apply.", arguments.patch.native()));
   if (patch.empty()) return Exit::done;
   if (!arguments.patch.empty())
     context.hint("To apply it: git apply " + quote_word(arguments.patch.native()));

@@ -56,6 +56,9 @@ Json timed_function_json(const TimedFunction& function) {
 }
 
 Exit profile_files(Context& context, const Strings& files) {
+  if (std::error_code ignored; files.size() > 1 && !fs::exists(files.front(), ignored)) {
+    throw Error::format("there is no profile at {}. To profile a command, put -- before it", files.front());
+  }
   Profile profile;
   for (const fs::path file : files) {
     context.show_status("Reading " + file.native());

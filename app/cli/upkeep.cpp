@@ -127,6 +127,7 @@ std::vector<EntryIndex> entries_to_evict(Context& context, const EvictArguments&
     if (made.empty()) throw Error::format("nothing in this cache came from {}", arguments.source->name);
     entries.append_range(made);
   }
+  context.skip_rehearsals();  // They compiled into scratch caches.
   if (!context.run_choice().id.empty()) entries.append_range(entries_made_by(cache, *context.run()));
   return entries;
 }

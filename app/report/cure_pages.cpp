@@ -114,8 +114,8 @@ Page rehearsal_notice(const Job& job, std::string_view how_often) {
   const std::string end =
       job.calls ? "after " + format_count(*job.calls, "call") + " of compiled code" : "once its compiles have settled";
   page.paragraph(
-      {fmt::format("Each run gets a scratch cache, and is stopped {}. Your source is not changed.", end),
-       {"Whatever else the program does, such as writing checkpoints or logging to a service, it does each time.",
+      {fmt::format("The job gets a scratch cache, and is stopped {}. Your source is not changed.", end),
+       {"Whatever else the program does, such as writing checkpoints or logging to a service, it does in each run.",
         Tone::warn}});
   return page;
 }
@@ -166,6 +166,10 @@ Page cure_page(const CureOutcome& outcome) {
     page.paragraph({why_no_patch(outcome, !left.empty())});
   else
     add_gain(page, cure);
+  if (!cure.patch.empty() && outcome.was_stopped) {
+    page.paragraph({fmt::format("That holds for the first {}: what the job does later has not run with the patch.",
+                                format_count(outcome.calls, "call"))});
+  }
   page.gap();
   add_trials(page, cure.baseline, cure.trials);
   page.gap();

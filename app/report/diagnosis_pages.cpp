@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "findings/wording.hpp"
 #include "report/cells.hpp"
@@ -129,8 +130,13 @@ Page gate_page(const Verdict& verdict) {
     table.rows.push_back({status, {check.name, Tone::strong}, check.detail});
   }
   page.table(std::move(table));
+  std::set<std::string> remedies_given;
   for (const GateCheck& check : verdict.checks) {
-    for (const Finding& finding : check.findings) add_finding(page, finding);
+    for (const Finding& finding : check.findings) {
+      add_fault(page, finding);
+      const std::string remedy = remedy_of(finding);
+      if (remedies_given.insert(remedy).second) add_remedy(page, finding);
+    }
   }
   if (!verdict.causes.empty()) page.heading("Why");
   for (const Finding& finding : verdict.causes | std::views::take(max_gate_causes)) add_diagnosed(page, finding);

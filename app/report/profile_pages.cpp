@@ -151,10 +151,12 @@ Page run_times_page(const RunTimes& times) {
     return page;
   }
   const auto share = [&](KernelSort sort) { return share_text(times.time_in(sort), times.total); };
+  const std::string between =
+      times.time_in(overhead) > Seconds(0) ? fmt::format(" {} between kernels,", share(overhead)) : "";
   page.paragraph(
       {{fmt::format("{} on the {}:", run_time_text(times.total), times.is_on_device ? "GPU" : "CPU"), Tone::strong},
-       fmt::format("{} in generated kernels, {} in library kernels, and {} not compiled.", share(generated),
-                   share(library), share(uncompiled))});
+       fmt::format("{} in generated kernels, {} in library kernels,{} and {} not compiled.", share(generated),
+                   share(library), between, share(uncompiled))});
   add_kernel_times(page, times);
   add_part_times(page, times.lines, "Line", times.total);
   add_part_times(page, times.modules, "Module", times.total);
@@ -191,7 +193,7 @@ Page payback_page(const Payback& payback) {
   page.gap();
   page.table(std::move(table));
   page.note("Each time is the median of a call with its backward pass, if it has one.");
-  page.heading("One compiled call of each");
+  page.heading("One compiled call of each, slowed down by the profiler");
   RunTimes times = payback.times;
   times.files.clear();
   page.append(run_times_page(times));

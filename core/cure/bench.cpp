@@ -104,6 +104,7 @@ ResultCheck TrialBench::check_results(const Attempt& attempt) {
   if (!baseline_with_eager_random_) baseline_with_eager_random_ = run_with_eager_random({});
   const Attempt& before = *baseline_with_eager_random_;
   const Attempt after = run_with_eager_random(attempt.rewrites);
+  if (budget_left() == Seconds(0)) return {out_of_time};
   if (!before.got_through() || !after.got_through()) return {differs, *difference};
   const std::optional<std::string> lasting = first_difference(before.calls, after.calls, rounding);
   return lasting ? ResultCheck{differs, *lasting} : ResultCheck{same_but_for_random};

@@ -14,7 +14,7 @@ struct CureRequest {
 };
 
 struct ResultCheck {
-  enum class Outcome : uint8_t { same, same_but_for_random, differs, not_repeatable };
+  enum class Outcome : uint8_t { same, same_but_for_random, differs, not_repeatable, out_of_time };
   Outcome outcome = Outcome::same;
   std::string difference;
 };

@@ -7,6 +7,7 @@ namespace kcache {
 namespace {
 
 constexpr size_t min_pairs = 2;
+constexpr size_t min_pairs_for_gain = 20;  // The calls just after a compile are slow, and a cure leaves fewer of those.
 constexpr double noise_in_pace = 1.05;
 constexpr Seconds min_change_in_pace{1e-4};
 
@@ -58,7 +59,9 @@ std::optional<double> slowdown_between(const ObservedCalls& before, const Observ
   }
   // Three quarters of some function's calls must agree.
   const auto has_changed = [](const std::vector<double>& all) {
-    return all.size() >= min_pairs && (quantile(all, 0.25) > noise_in_pace || quantile(all, 0.8) < 1 / noise_in_pace);
+    const bool is_slower = all.size() >= min_pairs && quantile(all, 0.25) > noise_in_pace;
+    const bool is_faster = all.size() >= min_pairs_for_gain && quantile(all, 0.8) < 1 / noise_in_pace;
+    return is_slower || is_faster;
   };
   if (std::ranges::none_of(ratios | std::views::values, has_changed)) return std::nullopt;
 

@@ -56,7 +56,9 @@ void say_why(Finding& finding, const Payback& payback) {
   const TimedKernel& slowest = times.kernels.front();
   if (!times.lines.empty()) finding.place = times.lines.front().line;
 
-  if (const double share = times.total / in_calls; share < most_of_it)
+  // On a CPU the profiler slows a short call down.
+  const Seconds in_kernels = times.total - times.time_in(KernelSort::overhead);
+  if (const double share = in_kernels / std::max(in_calls, times.total); share < most_of_it)
     return say(times.is_on_device ? "launch-bound" : "overhead-bound", share);
   if (const double share = times.time_in(KernelSort::library) / times.total; share > most_of_it)
     return say("library-bound", share);

@@ -29,6 +29,11 @@ double rounding_of_text(std::string_view text) {
 
 bool is_exact(const Fingerprint& fingerprint) { return fingerprint.type.contains("int") || fingerprint.type == "bool"; }
 
+// A graph gives one to what feeds only its unused outputs, such as a pooler. Eager code gives none.
+bool is_zero_gradient(std::string_view name, const Fingerprint& fingerprint) {
+  return name.ends_with(".grad") && fingerprint.norm == 0 && fingerprint.not_finite == 0;
+}
+
 double distance_between(const Fingerprint& one, const Fingerprint& other) {
   double squares = 0;
   for (const auto [a, b] : std::views::zip(one.sums, other.sums)) squares += (a - b) * (a - b);
@@ -52,6 +57,7 @@ class CallComparison {
                                                    double floor) const {
     for (const auto& [name, fingerprint] : before) {
       const auto other = after.find(name);
+      if (other == after.end() && is_zero_gradient(name, fingerprint)) continue;
       if (other == after.end()) return worded("is-missing", name);
       if (auto difference = compare(name, fingerprint, other->second, floor)) return difference;
     }

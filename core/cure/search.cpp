@@ -170,6 +170,7 @@ class CureSearch {
   std::optional<Judgement> judge_results(const Attempt& attempt, Trial& trial) {
     using enum ResultCheck::Outcome;
     const auto [outcome, difference] = bench_.check_results(attempt);
+    if (outcome == out_of_time) return Judgement{"out-of-time"};
     is_repeatable_ = outcome != not_repeatable;
     if (!is_repeatable_) return Judgement{"not-repeatable", difference};
     trial.has_same_results = outcome != differs;

@@ -70,6 +70,7 @@ class OriginFinder {
     const bool is_own_time = site.operation.empty() && kernel.empty();
     Origin origin{is_own_time ? KernelSort::generated : KernelSort::library};
     if (!map) return origin;
+    if (is_own_time && map->kernels().empty()) origin.sort = KernelSort::overhead;
     auto calls = map->calls() | std::views::filter([&](const OperatorCall& it) { return it.name == site.operation; });
     for (const MappedCall& call : calls | std::views::drop(site.ordinal) | std::views::take(1)) {
       origin.stack = map->stack_at(call.line);
@@ -202,17 +203,19 @@ RunTimes join_profile(const Snapshot& cache, const Profile& profile) {
   const OriginFinder finder(cache, profile);
   RunTimes times{.files = profile.files, .is_on_device = profile.has_device, .unknown_graphs = finder.unknown_graphs()};
   RunTimeAdder adder;
-  bool tells_kernels_apart = profile.has_device;
+  const bool tells_kernels_apart = std::ranges::any_of(profile.sites | std::views::keys, [](const LaunchSite& site) {
+    return is_generated_kernel_name(site.operation);
+  });
   for (const auto& [site, cost] : profile.sites) {
     for (const auto& [kernel, spent] : cost.on_device)
       adder.add(site, finder.find(site, kernel), kernel, spent, cost.bytes);
     if (profile.has_device || cost.on_host.calls == 0) continue;
-    const Origin origin = finder.find(site, "");
+    Origin origin = finder.find(site, "");
+    const bool may_hide_kernels = site.operation.empty() && origin.sort == KernelSort::generated;
+    if (may_hide_kernels && tells_kernels_apart) origin.sort = KernelSort::overhead;
+    if (may_hide_kernels && !tells_kernels_apart) times.unsplit += cost.on_host.time;
     adder.add(site, origin, name_on_host(site, origin, cache), cost.on_host, cost.bytes);
-    tells_kernels_apart |= is_generated_kernel_name(site.operation);
-    if (site.operation.empty()) times.unsplit += cost.on_host.time;
   }
-  if (tells_kernels_apart) times.unsplit = {};
   adder.finish(times);
   return times;
 }

@@ -6,8 +6,10 @@
 
 namespace kcache {
 
-enum class KernelSort : uint8_t { generated, library, uncompiled };
-inline constexpr auto kernel_sort_names = std::to_array<std::string_view>({"generated", "library", "uncompiled"});
+// The overhead is a graph's own time between its kernels, on a CPU.
+enum class KernelSort : uint8_t { generated, library, uncompiled, overhead };
+inline constexpr auto kernel_sort_names =
+    std::to_array<std::string_view>({"generated", "library", "uncompiled", "overhead"});
 
 struct TimedKernel {
   std::string name;

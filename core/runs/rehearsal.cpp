@@ -191,7 +191,7 @@ Result<> keep_recording(const Rehearsal& rehearsal, const fs::path& root, std::s
   const std::optional<Journal::End> end = Journal::read(*journal).end;
   const std::string text = fmt::format("{}{}{}", *journal, records, end ? end_record_line(*end) : "");
   return OpenRecording::begin(root, rehearsal.run.id, text).transform([&](const OpenRecording& copy) {
-    std::ignore = copy.pack(find_logs(traces));
+    if (is_folder(traces)) std::ignore = copy.pack(find_logs(traces));
   });
 }
 

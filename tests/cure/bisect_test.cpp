@@ -48,9 +48,16 @@ TEST_CASE("bisect finds a fault at every other stage", "[.planted]") {
       {"graph_pass", "pass", "self.middle(", "`post_grad_custom_post_pass`", "post_grad_custom_post_pass = None"},
       {"undeclared_change", "aot-autograd", "planted.count(", "`argument 2`", "torch.compiler"},
       {"tracing", "dynamo", "x * scale", "Dynamo", "disable(Net.forward)"},
+      {"unguarded", "reuse", "step(torch.zeros(4)", "no guard", "reset()"},
       {"wrong_strides", "inductor", "self.middle(", "planted.turn", "torch.compiler"},
       {"long_graph", "lowering", "torch.relu(", "`aten.relu`", "fallback_handler"},
   })));
+}
+
+TEST_CASE("bisect writes no program that only fails on the job's cache", "[.planted]") {
+  const Workspace work;
+  CHECK(bisect_planted(work, "borrowed_lowering", 1)["needs_job"] == true);
+  CHECK_FALSE(is_file(work / "repro/repro.py"));
 }
 
 TEST_CASE("bisect raises no alarm over half precision and dropout") {

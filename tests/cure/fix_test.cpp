@@ -82,6 +82,37 @@ print(json.dumps({"heat": net.heat}))
   CHECK(after.out == before.out);
 }
 
+TEST_CASE("fix makes no edit that could break a part of the job that no trial reaches") {
+  const Workspace work;
+  write_text(work / "project/saving.py", "import json\ndef save(net):\n    print(json.dumps(net.heat))\n");
+  const fs::path job = write_text(work / "project/late.py", R"(import torch
+import saving
+
+class Net(torch.nn.Module):
+    heat = 1.0
+
+    def forward(self, x):
+        return x / self.heat
+
+def mean_loss(losses, mask):
+    share = 1 / mask.sum()
+    if mask.sum() > 0:
+        losses = losses * share
+    return losses
+
+net = Net()
+fast, fast_loss = torch.compile(net, backend="eager", dynamic=False), torch.compile(mean_loss, backend="eager")
+for step in range(12):
+    net.heat = 1.5 + step
+    fast_loss(fast(torch.ones(3, requires_grad=True)), torch.ones(3) * (step < 11))
+saving.save(net)
+)");
+  const Json report = work.json({"fix", "--yes", "--calls", "10", "--", TorchWorkspace::python(), job});
+  CHECK(each(report["findings"], "cause").contains("graph-break"));
+  CHECK(each(report["findings"], "cause").contains("float-changed"));
+  CHECK(report["patch"].is_null());
+}
+
 TEST_CASE("fix drops a cure that changes the results, or whose results cannot be checked") {
   const auto [job, verdict] = GENERATE(
       table<std::string, std::string>({{"other_results", "results-differ"}, {"unrepeatable", "not-repeatable"}}));
@@ -107,6 +138,12 @@ TEST_CASE("fix gives a failing job its diagnosis") {
   const Json report = fix_curable(work, "failing", 1);
   CHECK(report["ending"] == "job-failed");
   CHECK_THAT(line_of(report["findings"][0], work / "project/curable.py"), ContainsSubstring("randn(2, 5)"));
+}
+
+TEST_CASE("fix shows the error of a job that fails before it imports PyTorch") {
+  const Workspace work;
+  const Json report = work.json({"fix", "--yes", "--", TorchWorkspace::python(), "-c", "import no_such_module"}, 1);
+  CHECK_THAT(report["findings"].dump(), ContainsSubstring("no_such_module"));
 }
 
 TEST_CASE("fix works under torchrun") {
@@ -145,7 +182,16 @@ TEST_CASE("a steady call counts as slower only beyond the noise") {
   const ObservedCalls before = calls_taking({1, 1, 1, 1, 1});
   CHECK_FALSE(slowdown_between(before, calls_taking({1, 1.02, 9, 0.99, 1.03})));
   CHECK(slowdown_between(before, calls_taking({1.5, 1.5, 1, 1.5, 9})) == 1.5);
-  CHECK(slowdown_between(before, calls_taking({0.5, 0.5, 0.5, 0.5, 0.5})) == 0.5);
+  CHECK_FALSE(slowdown_between(before, calls_taking({0.5, 0.5, 0.5, 0.5, 0.5})));
+  CHECK(slowdown_between(calls_taking(std::vector(20, 1.0)), calls_taking(std::vector(20, 0.5))) == 0.5);
+}
+
+TEST_CASE("a gradient of zeros may go missing, and no other") {
+  const auto call_with = [](Fingerprints gradients) {
+    return ObservedCalls{{"job", {{.outputs = Fingerprints(), .gradients = std::move(gradients)}}}};
+  };
+  CHECK_FALSE(first_difference(call_with({{"self.pooler.bias.grad", {.norm = 0}}}), call_with({}), 1e-4));
+  CHECK(first_difference(call_with({{"self.head.bias.grad", {.norm = 1e-9}}}), call_with({}), 1e-4));
 }
 
 TEST_CASE("results may differ by their type's rounding, and integers not at all") {

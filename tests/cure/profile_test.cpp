@@ -41,6 +41,7 @@ TEST_CASE("profile times a job against eager, and names no line of its own") {
       work.json({"profile", "--yes", "--", TorchWorkspace::python(), job_in_project(work, "profiled.py")});
   CHECK(report["functions"][0]["eager_seconds"] > 0);
   CHECK(has_time_at(report, "self.up(x)"));
+  CHECK(each(report["kernels"], "sort").contains("overhead"));
   CHECK_THAT(report["lines"].dump(), !ContainsSubstring("kcache_guest"));
 }
 

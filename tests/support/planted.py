@@ -35,6 +35,13 @@ def lowering():
     train(Net())
 
 
+def borrowed_lowering():
+    from torch._inductor.lowering import lowerings
+
+    lowerings[aten.relu.default] = lowerings[aten.abs.default]
+    torch.compile(lambda x: torch.relu(x.sin()) * 2)(torch.randn(8, 8, device=DEVICE))
+
+
 def decomposition():
     from torch._inductor.decomposition import decompositions
 
@@ -80,6 +87,15 @@ def scaled(x):
 
 def tracing():
     train(Net(scaled))
+
+
+def unguarded():
+    scales = [1.0]
+    current_scale = torch._dynamo.assume_constant_result(lambda: scales[-1])
+    step = torch.compile(lambda x: x * current_scale(), backend="aot_eager")
+    step(torch.ones(4))
+    scales.append(2.0)
+    step(torch.zeros(4) + 3)
 
 
 def wrong_strides():

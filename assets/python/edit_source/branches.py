@@ -4,25 +4,59 @@ from __future__ import annotations
 
 import ast
 
-from .source import DeclinedError, Edited, Request, Source, is_plain, last_name, require
+from .source import FUNCTIONS, DeclinedError, Edited, Request, Source, is_plain, last_name, require
 
 # These are finite, with a finite gradient, wherever their input is.
 TOTAL_FUNCTIONS = {"abs", "clamp", "cos", "gelu", "neg", "relu", "sigmoid", "silu", "sin", "softmax", "tanh"}
 TOTAL_FUNCTIONS |= {"zeros_like", "ones_like"}
+REDUCTIONS = {"all", "amax", "amin", "any", "item", "max", "mean", "min", "norm", "numel", "sum"}
 
 
-def is_total(node: ast.expr) -> bool:
-    """torch.where computes both sides, and an infinity in the one not taken would make the gradient NaN."""
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Div):
-        return is_total(node.left) and isinstance(node.right, ast.Constant)
+def is_total(node: ast.expr, functions: set[str]) -> bool:
+    if isinstance(node, ast.BinOp) and isinstance(node.op, (ast.Div, ast.Mult)):
+        left, right = node.left, node.right
+        if isinstance(node.op, ast.Mult) and isinstance(left, ast.Constant):
+            left, right = right, left
+        return is_total(left, functions) and isinstance(right, ast.Constant)
     if isinstance(node, ast.BinOp):
-        return isinstance(node.op, (ast.Add, ast.Sub, ast.Mult)) and is_total(node.left) and is_total(node.right)
+        is_sum = isinstance(node.op, (ast.Add, ast.Sub))
+        return is_sum and is_total(node.left, functions) and is_total(node.right, functions)
     if isinstance(node, ast.UnaryOp):
-        return isinstance(node.op, ast.USub) and is_total(node.operand)
+        return isinstance(node.op, ast.USub) and is_total(node.operand, functions)
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         operands = [node.func.value, *node.args, *(each.value for each in node.keywords)]
-        return last_name(node.func) in TOTAL_FUNCTIONS and all(map(is_total, operands))
+        return last_name(node.func) in functions and all(is_total(each, functions) for each in operands)
     return is_plain(node) or (isinstance(node, ast.Constant) and isinstance(node.value, (int, float)))
+
+
+def names_with_gradient(node: ast.AST) -> set[str]:
+    if isinstance(node, ast.Call) and last_name(node.func).endswith("_like"):
+        return set()
+    if isinstance(node, ast.Name):
+        return {node.id}
+    return {name for child in ast.iter_child_nodes(node) for name in names_with_gradient(child)}
+
+
+def require_no_guarded_value(source: Source, test: ast.expr, sides: list[ast.expr]) -> None:
+    """What only the other side reads gets a gradient of zero where it got none, and zero times infinity is NaN.
+
+    A branch is often there for just that rare case, which no trial need meet. So such values must come, by harmless
+    steps, from what both sides read.
+    """
+    function = next((each for each in source.ancestors(test) if isinstance(each, FUNCTIONS)), source.tree)
+    stores = [node for node in ast.walk(function) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)]
+    one, other = map(names_with_gradient, sides)
+    checked = one & other
+    waiting = one ^ other
+    while waiting:
+        name = waiting.pop()
+        checked.add(name)
+        for store in (each for each in stores if each.id == name and each.lineno < test.lineno):
+            statement = source.parents[store]
+            if not isinstance(statement, ast.Assign):
+                raise DeclinedError
+            require(is_total(statement.value, TOTAL_FUNCTIONS | REDUCTIONS))
+            waiting |= names_with_gradient(statement.value) - checked
 
 
 def assignment_in(block: list[ast.stmt]) -> tuple[str, ast.expr]:
@@ -38,9 +72,11 @@ def assignment_in(block: list[ast.stmt]) -> tuple[str, ast.expr]:
 
 def choice(source: Source, test: ast.expr, sides: list[ast.expr]) -> str:
     require(not any(isinstance(node, (ast.BoolOp, ast.Not, ast.NamedExpr)) for node in ast.walk(test)))
+    require_no_guarded_value(source, test, sides)
     condition = source.text(test).replace(".item()", "")
     texts = [side.id if isinstance(side, ast.Name) else source.text(side) for side in sides]
-    if all(map(is_total, sides)):
+    # torch.where computes both sides, and an infinity in the one not taken would make the gradient NaN.
+    if all(is_total(side, TOTAL_FUNCTIONS) for side in sides):
         return f"torch.where({condition}, {', '.join(texts)})"
     # The sides of torch.cond must not give back one of their inputs.
     functions = [f"lambda: {text}{'.clone()' if is_plain(side) else ''}" for side, text in zip(sides, texts)]

@@ -5,7 +5,8 @@ from __future__ import annotations
 import ast
 import re
 
-from .source import DeclinedError, Edited, Request, Source, keyword, last_name, require
+from .project import other_sources
+from .source import DeclinedError, Edited, Request, Source, keyword, last_name, require, sources_of
 
 LOOPS = (ast.For, ast.comprehension)
 AS_DOUBLE = ("torch.tensor(", ", dtype=torch.float64)")
@@ -39,7 +40,10 @@ def make_learning_rate_tensor(request: Request) -> Edited:
         code = give_each_group_its_tensor(source, optimizer)
     keep_rates_floats_outside(source)
     source.add_imports(["torch"])
-    return Edited(source, code, rate.lineno)
+    others = [each for each in sources_of(request) + other_sources(request, "lr") if each.path != source.path]
+    for other in others:
+        keep_rates_floats_outside(other)
+    return Edited(source, code, rate.lineno, others)
 
 
 def give_each_group_its_tensor(source: Source, optimizer: ast.Call) -> list[str]:
@@ -79,6 +83,7 @@ def keep_rates_floats_outside(source: Source) -> None:
         if isinstance(node, ast.Assign) and is_rate_of_group(source, node.targets[0]):
             require(len(node.targets) == 1)
             source.wrap(node.value, *AS_DOUBLE)
+            source.add_imports(["torch"])
         elif isinstance(node, ast.Subscript) and type(node.ctx) is ast.Load and is_rate_of_group(source, node):
             source.wrap(node, "float(", ")")
         elif isinstance(node, ast.Call) and last_name(node.func) == "get_last_lr":

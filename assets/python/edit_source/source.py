@@ -45,6 +45,7 @@ class Source:
         self.newline = "\r\n" if b"\r\n" in self.data else "\n"
         self.parents = {child: node for node in ast.walk(self.tree) for child in ast.iter_child_nodes(node)}
         self.changes: list[tuple[int, int, str]] = []
+        self.new_imports: list[str] = []
 
     def start_of_line(self, number: int) -> int:
         return sum(map(len, self.lines[: number - 1]))
@@ -123,8 +124,10 @@ class Source:
         limit = self.line_after_imports()
         imports = [node for node in self.tree.body if isinstance(node, ast.Import) and node.lineno < limit]
         known = [alias.name + "." for node in imports for alias in node.names if not alias.asname]
+        known += [module + "." for module in self.new_imports]
         missing = [module for module in modules if not any(name.startswith(module + ".") for name in known)]
         if missing:
+            self.new_imports += missing
             self.insert_at(limit, [f"import {module}" for module in missing])
 
     def remove(self, statement: ast.stmt) -> None:

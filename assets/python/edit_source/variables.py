@@ -6,7 +6,8 @@ import ast
 import os
 from collections.abc import Iterator
 
-from .source import Edited, Request, Source, require, sources_of
+from .project import functions_reached_from, other_sources
+from .source import FUNCTIONS, Edited, Request, Source, require, sources_of
 
 
 def is_wanted(target: ast.expr, variable: Request) -> bool:
@@ -38,19 +39,13 @@ def literal_items(source: Source, variable: Request) -> list[ast.expr]:
     return [value for key, value in items if key and ast.unparse(key) == wanted]
 
 
-def plain_reads(source: Source, request: Request) -> Iterator[ast.expr]:
-    """Where the callers of compiled code read the value too, as to log it or to save it."""
-
-    def scope_of(node: ast.AST) -> ast.AST:
-        return next(each for each in source.ancestors(node) if isinstance(each, (ast.FunctionDef, ast.Module)))
-
-    lines = {place["line"] for place in request["callers"] if os.path.realpath(place["path"]) == source.path}
-    scopes = {scope_of(call) for call in source.calls() if call.lineno in lines}
-    rewritten = {statement for statement, _, _ in assignments(source, request["variable"])}
+def reads(source: Source, variable: Request) -> Iterator[ast.expr]:
+    """Those that would see a tensor where they saw a number."""
+    rewritten = {statement for statement, _, _ in assignments(source, variable)}
     for node in ast.walk(source.tree):
-        if not isinstance(node, (ast.Attribute, ast.Subscript)) or not isinstance(node.ctx, ast.Load):
+        if not isinstance(node, (ast.Attribute, ast.Subscript, ast.Name)) or not isinstance(node.ctx, ast.Load):
             continue
-        if not is_wanted(node, request["variable"]) or scope_of(node) not in scopes:
+        if not is_wanted(node, variable):
             continue
         # A namesake that is called or looked into, such as `optimizer.step`, is no number.
         parent = source.parents[node]
@@ -60,17 +55,49 @@ def plain_reads(source: Source, request: Request) -> Iterator[ast.expr]:
             yield node
 
 
+def scopes_of(source: Source, node: ast.AST) -> list[ast.AST]:
+    """The innermost first."""
+    return [each for each in source.ancestors(node) if isinstance(each, (*FUNCTIONS, ast.Module))]
+
+
+def is_parameter(source: Source, read: ast.expr) -> bool:
+    functions = [scope for scope in scopes_of(source, read) if isinstance(scope, FUNCTIONS)]
+    parameters = [node.arg for each in functions for node in ast.walk(each.args) if isinstance(node, ast.arg)]
+    return isinstance(read, ast.Name) and read.id in parameters
+
+
+def uncompiled_reads(source: Source, request: Request, compiled: set[ast.AST]) -> Iterator[ast.expr]:
+    """Where other code reads the value too, as to log it or to save it. A read that may be a namesake's declines."""
+    lines = {place["line"] for place in request["callers"] if os.path.realpath(place["path"]) == source.path}
+    calls = [call for call in source.calls() if call.lineno in lines]
+    callers = {scopes_of(source, call)[0] for call in calls}
+    arguments = {node for call in calls for node in ast.walk(call) if isinstance(node, ast.Name)}
+    assigned = {ast.unparse(target) for _, target, _ in assignments(source, request["variable"])}
+    for read in reads(source, request["variable"]):
+        scopes = scopes_of(source, read)
+        if read in arguments or (scopes[0] not in callers and compiled.intersection(scopes)):
+            continue
+        if scopes[0] not in callers and is_parameter(source, read):
+            continue
+        require(scopes[0] in callers or ast.unparse(read) in assigned)
+        yield read
+
+
 def keep_in_tensor(request: Request) -> Edited:
     before, after = "torch.as_tensor(", ")" if request["is_integer"] else ", dtype=torch.float64)"
+    variable = request["variable"]
     sources = sources_of(request)
+    others = [] if variable["holder"] == "name" else other_sources(request, variable["name"])
+    compiled = functions_reached_from(request["callee"]["function"] if request["callee"] else "", sources + others)
+    require(not any(any(uncompiled_reads(other, request, compiled)) for other in others))
     code = []
     for source in sources:
-        found = [(source.text(target), value) for _, target, value in assignments(source, request["variable"])]
-        found += [(repr(request["variable"]["name"]), value) for value in literal_items(source, request["variable"])]
+        found = [(source.text(target), value) for _, target, value in assignments(source, variable)]
+        found += [(repr(variable["name"]), value) for value in literal_items(source, variable)]
         for target, value in found:
             source.wrap(value, before, after)
             code.append(f"{target} = {before}{source.text(value)}{after}")
-        for read in plain_reads(source, request):
+        for read in uncompiled_reads(source, request, compiled):
             source.wrap(read, "int(" if request["is_integer"] else "float(", ")")
         if found:
             source.add_imports(["torch"])

@@ -106,7 +106,8 @@ def write_program(folder: Path, graph: fx.GraphModule, inputs: list[Any], part: 
 
 
 def fails_alone(folder: Path, sign: str) -> bool:
-    variables = os.environ | {UNOBSERVED: "1"}
+    # No key has the job's own lowerings, so a graph that they spoilt would be a hit.
+    variables = os.environ | {UNOBSERVED: "1", "TORCHINDUCTOR_FX_GRAPH_CACHE": "0", "TORCHINDUCTOR_AUTOGRAD_CACHE": "0"}
     done = subprocess.run([sys.executable, "repro.py"], cwd=folder, env=variables, capture_output=True, text=True)
     return done.returncode != 0 and sign in done.stderr
 
