@@ -7,6 +7,7 @@
 #include "cache/areas.hpp"
 #include "formats/key.hpp"
 #include "sys/hash.hpp"
+#include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
@@ -20,13 +21,16 @@ class Index {
 
   void add(const Entry& entry, Clue clue, EntryIndex index) { scopes_[link_scope(entry.area)].emplace(clue, index); }
 
-  [[nodiscard]] auto find(const Entry& from, Clue clue) {
-    const auto [first, last] = scopes_[link_scope(from.area)].equal_range(clue);
+  [[nodiscard]] auto find(const Entry& from, Clue clue) const {
+    static const Scope none;
+    const auto scope = scopes_.find(link_scope(from.area));
+    const auto [first, last] = (scope == scopes_.end() ? none : scope->second).equal_range(clue);
     return std::ranges::subrange(first, last) | std::views::values;
   }
 
  private:
-  std::unordered_map<std::string_view, std::unordered_multimap<Clue, EntryIndex>> scopes_;
+  using Scope = std::unordered_multimap<Clue, EntryIndex>;
+  std::unordered_map<std::string_view, Scope> scopes_;
 };
 
 bool is_tuning_result(const Draft& draft) {
@@ -47,7 +51,8 @@ class Linker {
   }
 
   void run() {
-    for (EntryIndex i = 0; i < drafts_.size(); ++i) follow_clues(i);
+    parallel_for(drafts_.size(), usable_cores(), {}, [&](size_t i) { follow_keys(static_cast<EntryIndex>(i)); });
+    for (EntryIndex i = 0; i < drafts_.size(); ++i) follow_kernels(i);
     for (EntryIndex i = 0; i < drafts_.size(); ++i) share_builds_with_twin(i);
     for (EntryIndex i = 0; i < drafts_.size(); ++i) {
       std::vector<EntryIndex>& uses = entry(i).uses;
@@ -63,9 +68,10 @@ class Linker {
     if (is_above(entry(user).kind, entry(used).kind)) entry(user).uses.push_back(used);
   }
 
-  void follow_clues(EntryIndex self) {
-    const Draft& draft = drafts_[self];
-    for (const std::string& key : draft.used_keys) {
+  // It changes only that draft.
+  void follow_keys(EntryIndex self) {
+    Draft& draft = drafts_[self];
+    for (const std::string& key : std::exchange(draft.used_keys, {})) {
       for (const EntryIndex used : keys_.find(draft.entry, key)) link(self, used);
     }
     for (const std::string& key : draft.used_headers) {
@@ -73,6 +79,10 @@ class Linker {
         if (entry(used).kind == Kind::header) link(self, used);
       }
     }
+  }
+
+  void follow_kernels(EntryIndex self) {
+    const Draft& draft = drafts_[self];
     for (const KernelClue& kernel : draft.kernels) {
       const auto launch = [&](EntryIndex used) {
         link(self, used);

@@ -30,6 +30,14 @@ std::string_view leading_value(std::string_view text) {
 
 std::string label_of(std::string_view name) { return std::string("\"").append(name).append("\": "); }
 
+bool has_escapes(std::string_view text) { return text.contains('\x1b') || text.contains('\0'); }
+
+std::string lines_without_escapes(std::string_view text) {
+  std::string cleaned;
+  for (const std::string_view line : split_lines(text)) cleaned.append(without_escapes(line)) += '\n';
+  return cleaned;
+}
+
 // Where the JSON starts, if the line is a record's first.
 std::optional<size_t> json_start(std::string_view line) {
   if (line.starts_with('\t')) return std::nullopt;
@@ -82,7 +90,11 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
   size_t records = 0;
   bool gathers = false;
   const auto record = [&] { return TraceRecord{text_between(head, "\"", "\""), LazyJson(head), payload, pid}; };
+  const auto gather = [&](std::string_view line) {
+    if (gathers && payload.size() < max_trace_record_bytes) payload.append(line) += '\n';
+  };
   const auto finish_record = [&] {
+    if (has_escapes(payload)) payload = lines_without_escapes(payload);
     if (trim(head).ends_with('}'))
       take(record());
     else if (!head.empty())
@@ -91,8 +103,8 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
   };
   const auto take_line = [&](std::string_view line) {
     has_lines = true;
-    if (!gathers && line.starts_with('\t')) return;
-    if (line.contains('\x1b') || line.contains('\0')) line = cleaned = without_escapes(line);
+    if (line.starts_with('\t')) return gather(line.substr(1));
+    if (has_escapes(line)) line = cleaned = without_escapes(line);
     if (const auto start = json_start(line)) {
       finish_record();
       if (++records > max_trace_records)
@@ -102,9 +114,9 @@ Result<> read_trace_records(const fs::path& path, const std::function<bool(const
       if (const auto words = pid == 0 ? split(line.substr(0, *start), ' ') : std::vector<std::string_view>();
           words.size() >= 2)
         pid = parse_number<int>(words[words.size() - 2]).value_or(0);
-    } else if (gathers && payload.size() < max_trace_record_bytes) {
+    } else if (gathers) {
       if (!line.starts_with('\t')) line = without_prefixes(line);
-      payload.append(line.substr(line.starts_with('\t') ? 1 : 0)) += '\n';
+      gather(line.substr(line.starts_with('\t') ? 1 : 0));
     }
   };
   const Result<> outcome = read_lines(path, take_line, max_trace_record_bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <ranges>
+#include <unordered_map>
 
 namespace kcache {
 namespace {
@@ -123,8 +124,12 @@ Seconds PhaseTimes::start_up() const {
 
 PhaseMap::PhaseMap(const Trace& trace, const std::optional<Journal>& journal) {
   std::vector<Stretch> nested;
+  std::unordered_map<std::string_view, std::optional<Phase>> phases;  // Thousands of spans have a few dozen names.
   for (const TraceSpan& span : trace.spans) {
-    if (const auto phase = phase_of_span(span.name); phase && !span.is_on_worker) nested.push_back({span, *phase});
+    const auto [known, is_new] = phases.try_emplace(span.name);
+    std::optional<Phase>& phase = known->second;
+    if (is_new) phase = phase_of_span(span.name);
+    if (phase && !span.is_on_worker) nested.push_back({span, *phase});
   }
   const size_t span_count = nested.size();
   if (journal) {

@@ -32,8 +32,9 @@ class BundleComparer {
 
   void compare_with(const Entry& graph) {
     std::vector<EntryIndex> wanted;
-    std::ranges::copy_if(graph.uses, std::back_inserter(wanted),
-                         [&](EntryIndex used) { return std::ranges::binary_search(builds_, used); });
+    std::ranges::copy_if(graph.uses, std::back_inserter(wanted), [&](EntryIndex used) {
+      return std::ranges::binary_search(builds_, used) && !is_confirmed(cache_[used]);
+    });
     if (wanted.empty()) return;
     for (const File& file : graph.files) {
       const Result<GraphFile> stored = cache_.read_graph(file);
@@ -62,6 +63,13 @@ class BundleComparer {
     const Entry* build = nullptr;
     std::vector<const Entry*> graphs;
   };
+
+  // Many graphs bundle the same build.
+  bool is_confirmed(const Entry& build) {
+    auto binaries = build.files | std::views::filter([](const File& file) { return is_binary(file.name()); });
+    const std::scoped_lock lock(mutex_);
+    return std::ranges::all_of(binaries, [&](const File& file) { return confirmed_.contains(&file); });
+  }
 
   void compare(const Entry& build, const Values& copies, const Entry& graph) {
     for (const File& file : build.files) {
