@@ -73,10 +73,10 @@ Evidence Context::evidence(const Run* run, KeyPartPool& pool) {
   return {.cache = snapshot, .pool = pool, .run = run, .python = python_, .has_cache = !empty_cache_};
 }
 
-// The program is about to end, and freeing a large cache entry by entry would take a tenth of its time.
+// The program is about to end, and freeing a large cache or run piece by piece would take a tenth of its time.
 Context::~Context() {
-  static auto* const never_freed = new SnapshotPtr();
-  if (cache_ && cache_->root.is_folder()) *never_freed = std::move(cache_);
+  static auto* const never_freed = new std::pair<SnapshotPtr, RunPtr>();
+  if (cache_ && cache_->root.is_folder()) *never_freed = {std::move(cache_), run_.value_or(nullptr)};
 }
 
 const Snapshot& Context::cache() {

@@ -61,13 +61,15 @@ std::optional<CacheLookup> read_lookup(std::string_view name, const LazyJson& pa
   const auto outcome = is_bundled ? hit : outcome_named(payload.text("cache_state"));
   if (!outcome) return std::nullopt;
 
-  const Seconds saved_by_graph = microseconds(payload.number("time_saved_ns").value_or(0) / 1e3);
-  const Seconds saved_by_autograd = microseconds(payload.number("time_saved_ms").value_or(0) * 1e3);
   CacheLookup lookup{.layer = is_graph ? graph : autograd,
                      .outcome = *outcome,
                      .key = payload.text("key"),
-                     .reason = payload.text(*outcome == bypass ? "cache_bypass_reason" : "cache_status_detailed"),
-                     .saved = saved_by_graph + saved_by_autograd};
+                     .reason = payload.text(*outcome == bypass ? "cache_bypass_reason" : "cache_status_detailed")};
+  if (*outcome == hit) {
+    const Seconds saved_by_graph = microseconds(payload.number("time_saved_ns").value_or(0) / 1e3);
+    const Seconds saved_by_autograd = microseconds(payload.number("time_saved_ms").value_or(0) * 1e3);
+    lookup.saved = saved_by_graph + saved_by_autograd;
+  }
   if (lookup.reason == "guard_miss") lookup.guards = payload.text("cache_status_guard_expr");
   if (pool) lookup.parts = pool->read_json(payload.from("components"));
   return lookup;
