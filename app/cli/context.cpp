@@ -1,5 +1,6 @@
 #include "cli/context.hpp"
 
+#include <absl/base/no_destructor.h>
 #include <unistd.h>
 
 #include <mutex>
@@ -75,7 +76,7 @@ Evidence Context::evidence(const Run* run, KeyPartPool& pool) {
 
 // The program is about to end, and freeing a large cache or run piece by piece would take a tenth of its time.
 Context::~Context() {
-  static auto* const never_freed = new std::pair<SnapshotPtr, RunPtr>();
+  static absl::NoDestructor<std::pair<SnapshotPtr, RunPtr>> never_freed;
   if (cache_ && cache_->root.is_folder()) *never_freed = {std::move(cache_), run_.value_or(nullptr)};
 }
 
