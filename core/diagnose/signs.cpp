@@ -47,6 +47,7 @@ const RE2& Signs::compiled(const std::string& pattern) const {
   const std::scoped_lock lock(mutex_);
   const RE2& expression = compiled_.try_emplace(pattern, pattern, options()).first->second;
   if (!expression.ok()) throw std::logic_error(fmt::format("the catalogue has a bad pattern, {}", pattern));
+  std::ignore = expression.CapturingGroupNames();  // RE2 makes them on first use, under a lock that TSan cannot see.
   return expression;
 }
 

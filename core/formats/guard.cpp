@@ -57,6 +57,8 @@ const std::list<GuardForm>& guard_forms() {
     list.emplace_back(Sort::backend, R"((?:___check_current_backend|BACKEND_MATCH).*)");
     list.emplace_back(Sort::identity, R"(___check_obj_id\({source},.*)");
     list.emplace_back(Sort::identity, R"(Cache line invalidated because {source} got deallocated.*)");
+    // RE2 makes the names on first use, under a lock that TSan cannot see.
+    for (const GuardForm& form : list) std::ignore = form.pattern.NamedCapturingGroups();
     return list;
   }();
   return forms;
