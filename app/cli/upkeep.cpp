@@ -54,18 +54,21 @@ struct Report {
   bool has_error = false;
 };
 
-// Shows the plan, asks, and applies it.
-Report carry_out(const Context& context, std::span<const Change> changes, const Consent& consent) {
+// Shows the plans, asks, and applies them. A budget is a limit that they share.
+Report carry_out(const Context& context, std::span<const Change> changes, const Consent& consent,
+                 bool meets_budget = true) {
   const auto add_page = [&](app::Page& page, const Change& change, const app::Page& part) {
     if (changes.size() > 1) page.heading(change.cache->root.path().native());
     page.append(part);
   };
   app::Page preview;
   for (const Change& change : changes) add_page(preview, change, app::plan_page(*change.cache, change.plan));
+  if (!meets_budget) app::add_missed_limit(preview);
   const bool has_steps = std::ranges::any_of(changes, [](const Change& change) { return !change.plan.is_empty(); });
 
   Report report;
   report.json["dry_run"] = consent.is_dry_run;
+  report.json["meets_limits"] = meets_budget;
   if (consent.is_dry_run || !has_steps) {
     for (const Change& change : changes) {
       if (context.wants_json()) add_json(report.json, *change.cache, change.plan);
@@ -90,6 +93,7 @@ Report carry_out(const Context& context, std::span<const Change> changes, const 
     report.has_error |= outcome.error.has_value();
     if (outcome.error) report.json["error"] = {{"message", outcome.error->what()}};
   }
+  if (!meets_budget) app::add_missed_limit(report.page);
   return report;
 }
 
@@ -136,14 +140,14 @@ Exit prune_machine(Context& context, const PruneArguments& arguments) {
   if (arguments.policy.max_files) throw Error("--max-files is for one cache, and does not go with --all");
   const std::vector<MachineCache> caches = machine_caches(context.location(), context.progress("Scanning"));
   context.end_progress();
-  const std::vector<Plan> plans = plan_machine_prune(caches, arguments.policy);
+  const auto [plans, meets_budget] = plan_machine_prune(caches, arguments.policy);
   std::vector<Change> changes;
   for (const auto [each, plan] : std::views::zip(caches, plans)) {
     if (each.cache) changes.push_back({each.cache.get(), plan});
   }
   if (changes.empty())
     throw Error("this machine has no compile cache to prune; `kcache stats --all` shows what it has");
-  return answer(context, carry_out(context, changes, arguments.consent));
+  return answer(context, carry_out(context, changes, arguments.consent, meets_budget));
 }
 
 }  // namespace
@@ -154,10 +158,12 @@ Exit verify_command(Context& context, const VerifyArguments& arguments) {
   else if (arguments.consent.is_given || arguments.consent.is_dry_run)
     throw Error("--yes and --dry-run go with --repair");
   context.must_read("");
+  HeadStart head_start(context.location());
   const Snapshot& cache = context.cache();
+  const SoundPickles hashed = head_start.finish();
   if (arguments.repairs) require_cache(cache);
 
-  std::vector<Finding> findings = verify(cache, {}, context.progress("Verified"));
+  std::vector<Finding> findings = verify(cache, {}, context.progress("Verified"), hashed);
   context.end_progress();
   complete_findings(findings, cache.root.path());
   std::vector<Change> changes;

@@ -134,8 +134,7 @@ Page gate_page(const Verdict& verdict) {
   for (const GateCheck& check : verdict.checks) {
     for (const Finding& finding : check.findings) {
       add_fault(page, finding);
-      const std::string remedy = remedy_of(finding);
-      if (remedies_given.insert(remedy).second) add_remedy(page, finding);
+      if (remedies_given.insert(remedy_with_fixes(finding)).second) add_remedy(page, finding);
     }
   }
   if (!verdict.causes.empty()) page.heading("Why");

@@ -103,7 +103,8 @@ Page explanation_page(std::span<const Finding> findings) {
     if (i > 0 && !is_error && findings[i - 1].severity == Severity::error) page.heading("What costs time");
     add_fault(page, finding);
     add_logged_place(page, finding);
-    const bool next_has_it = i + 1 < findings.size() && remedy_of(findings[i + 1]) == remedy_of(finding);
+    const bool next_has_it =
+        i + 1 < findings.size() && remedy_with_fixes(findings[i + 1]) == remedy_with_fixes(finding);
     if (!next_has_it) add_remedy(page, finding);
   }
   return page;

@@ -81,12 +81,14 @@ void add_skips(Page& page, const Snapshot& cache, const Plan& plan) {
       page.paragraph({{"Cannot be read:", Tone::warn}, path});
     page.note_rest(unreadable.size(), max_named_files);
   }
-  if (!plan.meets_limits) page.paragraph({{"What stays is still over the limit.", Tone::warn}});
+  if (!plan.meets_limits) add_missed_limit(page);
   for (const File* file : plan.obstacles)
     page.paragraph({{"May not be removed:", Tone::warn}, file->path, {format_bytes(file->status.bytes), Tone::dim}});
 }
 
 }  // namespace
+
+void add_missed_limit(Page& page) { page.paragraph({{"What stays is still over the limit.", Tone::warn}}); }
 
 Page machine_page(std::span<const MachineCache> caches) {
   uint64_t total = 0;

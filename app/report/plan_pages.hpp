@@ -21,4 +21,6 @@ enum class Repair : uint8_t { not_asked, follows };
 [[nodiscard]] Page verify_page(const Snapshot& cache, std::span<const Finding> findings,
                                Repair repair = Repair::not_asked);
 
+void add_missed_limit(Page& page);
+
 }  // namespace kcache::app

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <string>
@@ -42,5 +43,11 @@ struct Draft {
 
 // A vector that grows would hold them all twice for a moment, and that moment is a scan's peak.
 using Drafts = std::deque<Draft>;
+
+// Drops those whose files went to another. It keeps no order, so that few have to move.
+inline void drop_emptied(Drafts& drafts) {
+  const auto emptied = std::ranges::partition(drafts, [](const Draft& draft) { return !draft.entry.files.empty(); });
+  drafts.erase(emptied.begin(), emptied.end());
+}
 
 }  // namespace kcache

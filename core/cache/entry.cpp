@@ -17,6 +17,9 @@ const File* first_with_ending(const Entry& entry, std::initializer_list<std::str
   return nullptr;
 }
 
+// Most files of a cache are in Triton's builds, so a scan gains by not reading their names again.
+bool has_only_own_output(const Entry& entry) { return entry.kind == Kind::triton_build; }
+
 }  // namespace
 
 void put_in_order(std::vector<EntryIndex>& entries) {
@@ -27,6 +30,11 @@ void put_in_order(std::vector<EntryIndex>& entries) {
 const File* Entry::file_ending(std::string_view ending) const {
   const auto found = std::ranges::find_if(files, [&](const File& file) { return file.path.ends_with(ending); });
   return found == files.end() ? nullptr : &*found;
+}
+
+const File* Entry::lock_file() const {
+  if (has_only_own_output(*this)) return nullptr;
+  return file_ending(kind == Kind::extension ? "/lock" : ".lock");
 }
 
 const File* Entry::source_file() const {
@@ -63,7 +71,8 @@ bool is_lock(const File& file) {
   return !is_triton_build_name(folder) && !folder.starts_with("inline_extension_");
 }
 
-bool always_stays(const File& file) {
+bool always_stays(const Entry& entry, const File& file) {
+  if (has_only_own_output(entry)) return false;
   return is_lock(file) || (file.path.ends_with(".h") && file_name(parent_path(file.path)) == "precompiled_headers");
 }
 

@@ -57,7 +57,7 @@ struct Entry {
   std::vector<Finding> findings;
 
   [[nodiscard]] const File* file_ending(std::string_view ending) const;
-  [[nodiscard]] const File* lock_file() const { return file_ending(kind == Kind::extension ? "/lock" : ".lock"); }
+  [[nodiscard]] const File* lock_file() const;
   [[nodiscard]] const File* source_file() const;  // The text that best shows what it is.
   [[nodiscard]] const File* output_file() const;  // Of a native entry: its library, program or object.
 
@@ -89,6 +89,6 @@ struct Entry {
 
 // No command removes a lock, or the one line that a precompiled header is made from. A job writes that line once and
 // names it in each later compile, whichever cache it has.
-[[nodiscard]] bool always_stays(const File& file);
+[[nodiscard]] bool always_stays(const Entry& entry, const File& file);
 
 }  // namespace kcache

@@ -229,7 +229,7 @@ std::vector<Draft> group_files(const Store& store, Listing listing) {
 
 Drafts join_pieces(Drafts pieces) {
   // A lock's piece has the kind `scratch`, the lowest that a key can have, so any other kind replaces it.
-  std::unordered_map<std::string, Draft*> owners;
+  std::unordered_map<std::string, Draft*> owners(pieces.size());
   const auto join_with_owner = [&](Draft& piece, const std::string& name) {
     Draft* owner = owners.try_emplace(name, &piece).first->second;
     if (owner == &piece) return;
@@ -257,9 +257,10 @@ Drafts join_pieces(Drafts pieces) {
     piece.entry.files.append_range(locks);
   }
 
-  std::erase_if(pieces, [](const Draft& piece) { return piece.entry.files.empty(); });
+  drop_emptied(pieces);
   for (Draft& piece : pieces) {
     Entry& entry = piece.entry;
+    if (entry.is_read) continue;
     const bool may_be_lock_alone = entry.kind == Kind::other || entry.kind == Kind::extension;
     if (!may_be_lock_alone && std::ranges::all_of(entry.files, is_lock)) entry.kind = Kind::scratch;
     if (entry.kind == Kind::scratch) entry.key = entry.files.front().path;

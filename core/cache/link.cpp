@@ -1,57 +1,57 @@
 #include "cache/link.hpp"
 
 #include <algorithm>
-#include <numeric>
-#include <unordered_map>
 
 #include "cache/areas.hpp"
-#include "formats/key.hpp"
-#include "sys/hash.hpp"
 #include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
 
-// Finds the drafts of one link scope by a key, or by a digest.
-template <class Clue>
-class Index {
+// Finds drafts by a hash. Linking waits mostly for memory, and a sorted array is a tenth the size of a hash table.
+class HashIndex {
  public:
-  // Most caches have only the scope of their root.
-  explicit Index(size_t expected) { scopes_[""].reserve(expected); }
+  using Row = std::pair<size_t, EntryIndex>;
 
-  void add(const Entry& entry, Clue clue, EntryIndex index) { scopes_[link_scope(entry.area)].emplace(clue, index); }
+  explicit HashIndex(std::vector<Row> rows) : rows_(std::move(rows)) { std::ranges::sort(rows_); }
 
-  [[nodiscard]] auto find(const Entry& from, Clue clue) const {
-    static const Scope none;
-    const auto scope = scopes_.find(link_scope(from.area));
-    const auto [first, last] = (scope == scopes_.end() ? none : scope->second).equal_range(clue);
-    return std::ranges::subrange(first, last) | std::views::values;
+  [[nodiscard]] auto find(size_t hash) const {
+    return std::ranges::equal_range(rows_, hash, {}, &Row::first) | std::views::values;
   }
 
  private:
-  using Scope = std::unordered_multimap<Clue, EntryIndex>;
-  std::unordered_map<std::string_view, Scope> scopes_;
+  std::vector<Row> rows_;
 };
 
-bool is_tuning_result(const Draft& draft) {
-  return draft.entry.kind == Kind::autotune && draft.entry.file_ending(".best_config");
+size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
+
+// An entry links only to those of its own scope.
+size_t scoped(const Entry& entry, size_t hash) { return hash ^ hash_of(link_scope(entry.area)); }
+
+HashIndex index_by_key(const Drafts& drafts) {
+  std::vector<HashIndex::Row> rows;
+  for (EntryIndex i = 0; i < drafts.size(); ++i) {
+    const Entry& entry = drafts[i].entry;
+    if (is_keyed(entry.kind)) rows.emplace_back(scoped(entry, hash_of(entry.key)), i);
+    if (!entry.alias.empty()) rows.emplace_back(scoped(entry, hash_of(entry.alias)), i);
+  }
+  return HashIndex(std::move(rows));
 }
 
-std::string_view folder_of(const Draft& draft) { return parent_path(draft.entry.files.front().path); }
+HashIndex index_by_digest(const Drafts& drafts) {
+  std::vector<HashIndex::Row> rows;
+  for (EntryIndex i = 0; i < drafts.size(); ++i) {
+    if (drafts[i].digest != 0) rows.emplace_back(scoped(drafts[i].entry, drafts[i].digest), i);
+  }
+  return HashIndex(std::move(rows));
+}
 
 class Linker {
  public:
-  explicit Linker(Drafts& drafts) : drafts_(drafts), keys_(drafts.size()), digests_(drafts.size()) {
-    for (EntryIndex i = 0; i < drafts.size(); ++i) {
-      const Draft& draft = drafts[i];
-      if (is_keyed(draft.entry.kind)) keys_.add(draft.entry, draft.entry.key, i);
-      if (!draft.entry.alias.empty()) keys_.add(draft.entry, draft.entry.alias, i);
-      if (draft.digest != 0) digests_.add(draft.entry, draft.digest, i);
-    }
-  }
+  explicit Linker(Drafts& drafts) : drafts_(drafts), keys_(index_by_key(drafts)), digests_(index_by_digest(drafts)) {}
 
   void run() {
-    parallel_for(drafts_.size(), usable_cores(), {}, [&](size_t i) { follow_keys(static_cast<EntryIndex>(i)); });
+    parallel_for_light(drafts_.size(), [&](size_t i) { follow_keys(static_cast<EntryIndex>(i)); });
     for (EntryIndex i = 0; i < drafts_.size(); ++i) follow_kernels(i);
     for (EntryIndex i = 0; i < drafts_.size(); ++i) share_builds_with_twin(i);
     for (EntryIndex i = 0; i < drafts_.size(); ++i) {
@@ -64,6 +64,13 @@ class Linker {
  private:
   Entry& entry(EntryIndex index) { return drafts_[index].entry; }
 
+  auto with_key(const Entry& from, std::string_view key) {
+    const auto has_it = [this, key](EntryIndex index) { return entry(index).key == key || entry(index).alias == key; };
+    return keys_.find(scoped(from, hash_of(key))) | std::views::filter(has_it);
+  }
+
+  auto with_digest(const Entry& from, uint64_t digest) { return digests_.find(scoped(from, digest)); }
+
   void link(EntryIndex user, EntryIndex used) {
     if (is_above(entry(user).kind, entry(used).kind)) entry(user).uses.push_back(used);
   }
@@ -72,10 +79,10 @@ class Linker {
   void follow_keys(EntryIndex self) {
     Draft& draft = drafts_[self];
     for (const std::string& key : std::exchange(draft.used_keys, {})) {
-      for (const EntryIndex used : keys_.find(draft.entry, key)) link(self, used);
+      for (const EntryIndex used : with_key(draft.entry, key)) link(self, used);
     }
     for (const std::string& key : draft.used_headers) {
-      for (const EntryIndex used : keys_.find(draft.entry, key)) {
+      for (const EntryIndex used : with_key(draft.entry, key)) {
         if (entry(used).kind == Kind::header) link(self, used);
       }
     }
@@ -89,13 +96,13 @@ class Linker {
         entry(used).name = kernel.name;
       };
       if (kernel.key.empty())
-        std::ranges::for_each(digests_.find(draft.entry, kernel.digest), launch);
+        std::ranges::for_each(with_digest(draft.entry, kernel.digest), launch);
       else
-        std::ranges::for_each(keys_.find(draft.entry, kernel.key), launch);
+        std::ranges::for_each(with_key(draft.entry, kernel.key), launch);
     }
     if (draft.entry.kind == Kind::wrapper) mark_spare_copies(draft);
     if (draft.built_from.empty()) return;
-    for (const EntryIndex kernel : keys_.find(draft.entry, draft.built_from)) link(kernel, self);
+    for (const EntryIndex kernel : with_key(draft.entry, draft.built_from)) link(kernel, self);
   }
 
   // The `kernel path` comment of a template kernel names a second file with its text, which is never compiled.
@@ -113,14 +120,14 @@ class Linker {
   // A build names only the first module that asked for it.
   void share_builds_with_twin(EntryIndex self) {
     if (entry(self).kind != Kind::triton || !entry(self).uses.empty() || drafts_[self].digest == 0) return;
-    for (const EntryIndex twin : digests_.find(entry(self), drafts_[self].digest) | std::views::take(8)) {
+    for (const EntryIndex twin : with_digest(entry(self), drafts_[self].digest) | std::views::take(8)) {
       if (entry(self).uses.empty()) entry(self).uses = entry(twin).uses;
     }
   }
 
   Drafts& drafts_;
-  Index<std::string_view> keys_;
-  Index<uint64_t> digests_;
+  HashIndex keys_;
+  HashIndex digests_;
 };
 
 // For each place in the order of that text, where the draft that belongs there is now.
@@ -149,57 +156,15 @@ void rearrange(Drafts& drafts, std::vector<size_t> source_of) {
 
 void add_place_to_id(Draft& draft) {
   Entry& entry = draft.entry;
-  const std::string_view folder = folder_of(draft);
+  const std::string_view folder = parent_path(entry.files.front().path);
   const std::string_view place = file_name(folder) == entry.key ? parent_path(folder) : folder;
   entry.id += fmt::format("@{}", place.empty() ? name_of(entry.kind) : place);
 }
 
-void merge_tuning_result(Draft& kernel, Draft& result) {
-  kernel.entry.files.append_range(std::exchange(result.entry.files, {}));
-  kernel.entry.findings.append_range(result.entry.findings);
-  if (result.entry.state == State::broken) kernel.entry.state = State::broken;
-  kernel.entry.is_unreadable |= result.entry.is_unreadable;
-  kernel.used_keys.append_range(result.used_keys);
-  kernel.is_tunable = false;
-}
-
 }  // namespace
 
-void attach_tuning_results(Drafts& drafts) {
-  std::unordered_map<std::string_view, std::string_view> kernel_of_build(drafts.size());
-  std::unordered_map<std::string_view, std::vector<Draft*>> kernels_in_folder;
-  std::vector<Draft*> results;
-  for (Draft& draft : drafts) {
-    if (!draft.built_from.empty()) kernel_of_build[draft.entry.key] = draft.built_from;
-    if (draft.entry.kind == Kind::triton && draft.entry.file_ending(".py"))
-      kernels_in_folder[parent_path(draft.entry.file_ending(".py")->path)].push_back(&draft);
-    if (is_tuning_result(draft)) results.push_back(&draft);
-  }
-
-  // The file's name hashes a digest of PyTorch's source that no cache holds, so the surest clue comes first.
-  const auto attach_where = [&](auto is_owner) {
-    std::erase_if(results, [&](Draft* result) {
-      auto owners = kernels_in_folder[folder_of(*result)] |
-                    std::views::filter([&](Draft* kernel) { return is_owner(*kernel, *result); });
-      if (std::ranges::distance(owners) != 1) return false;
-      merge_tuning_result(*owners.front(), *result);
-      return true;
-    });
-  };
-  attach_where([&](const Draft& kernel, const Draft& result) {
-    return !result.used_keys.empty() && kernel_of_build[result.used_keys.front()] == kernel.entry.key;
-  });
-  attach_where([](const Draft& kernel, const Draft& result) {  // PyTorch 2.6 hashes the module's name alone.
-    return kernel.is_tunable && result.entry.key == sha256_hex(kernel.entry.key + ".py:");
-  });
-  attach_where([](const Draft& kernel, const Draft&) { return kernel.is_tunable; });
-
-  for (Draft* orphan : results) orphan->used_keys.clear();
-  std::erase_if(drafts, [](const Draft& draft) { return draft.entry.files.empty(); });
-}
-
 void assign_ids(Drafts& drafts) {
-  for (Draft& draft : drafts) draft.entry.id = draft.entry.key;
+  parallel_for_light(drafts.size(), [&](size_t i) { drafts[i].entry.id = drafts[i].entry.key; });
   std::vector<size_t> order = order_by(drafts, &Entry::key);
   const auto share_key = [&](size_t one, size_t other) { return drafts[one].entry.key == drafts[other].entry.key; };
   bool has_namesakes = false;

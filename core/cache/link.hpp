@@ -6,9 +6,6 @@
 
 namespace kcache {
 
-// Moves each .best_config into its kernel's entry. One whose kernel cannot be told stays an entry of its own.
-void attach_tuning_results(Drafts& drafts);
-
 // Gives each draft its id, and sorts them by it.
 void assign_ids(Drafts& drafts);
 

@@ -9,6 +9,7 @@
 #include "cache/names.hpp"
 #include "cache/recorded.hpp"
 #include "cache/states.hpp"
+#include "cache/tuning_results.hpp"
 #include "formats/triton_build.hpp"
 #include "stores/stores.hpp"
 #include "sys/parallel.hpp"
@@ -21,7 +22,7 @@ constexpr size_t max_preview_entries = 50'000;
 
 // No piece in another directory can change what its files say.
 bool stands_alone(const Entry& piece) {
-  return is_pickled(piece.kind) || piece.kind == Kind::triton_build ||
+  return is_pickled(piece.kind) || piece.kind == Kind::triton_build || piece.kind == Kind::autotune ||
          (piece.kind == Kind::triton && piece.file_ending(".py"));
 }
 
@@ -150,7 +151,6 @@ class Scanner {
     for (; !drafts.empty(); drafts.pop_front()) cache->entries.push_back(std::move(drafts.front().entry));
     settle_states(*cache);
     for (Entry& entry : cache->entries) {
-      for (const File& file : entry.files) entry.bytes += file.status.bytes;
       for (Finding& finding : entry.findings) finding.entry = entry.id;
     }
     return cache;

@@ -7,15 +7,13 @@
 #include "formats/journal.hpp"
 #include "host/usage.hpp"
 #include "sys/lock.hpp"
+#include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
 
 // Triton takes no lock, so only age tells a compile that died from one that is running.
 constexpr auto triton_patience = std::chrono::minutes(10);
-
-// Most files of a cache are in Triton's builds, which have no lock, so their names need not be read.
-const File* lock_of(const Entry& entry) { return entry.kind == Kind::triton_build ? nullptr : entry.lock_file(); }
 
 // An entry may have more files than were seen, so none of them can be called missing.
 void mark_partly_listed(Snapshot& cache) {
@@ -39,7 +37,7 @@ void mark_partly_listed(Snapshot& cache) {
 void mark_building(Snapshot& cache) {
   const auto holders = lock_holders();
   for (Entry& entry : cache.entries) {
-    const File* lock = is_keyed(entry.kind) ? lock_of(entry) : nullptr;
+    const File* lock = is_keyed(entry.kind) ? entry.lock_file() : nullptr;
     if (!lock) continue;
     // A holder on another host is not in the kernel's table, but leaves its entry unfinished.
     if ((holders.contains(lock->status.inode) || entry.state != State::ok) && is_locked(cache.root, lock->path)) {
@@ -92,7 +90,7 @@ void settle_triton_kernels(Snapshot& cache) {
 }  // namespace
 
 Moment own_last_use(const Entry& entry) {
-  const bool has_lock = entry.kind != Kind::other && lock_of(entry);
+  const bool has_lock = entry.kind != Kind::other && entry.lock_file();
   Moment newest;
   for (const File& file : entry.files)
     newest = std::max({newest, file.status.modified, has_lock ? Moment() : file.status.accessed});
@@ -114,9 +112,12 @@ void settle_states(Snapshot& cache) {
   mark_held_batons(cache);
   settle_triton_kernels(cache);
 
-  std::vector<Moment> last_uses;
-  last_uses.reserve(cache.entries.size());
-  for (const Entry& entry : cache.entries) last_uses.push_back(std::max(entry.last_used, own_last_use(entry)));
+  std::vector<Moment> last_uses(cache.entries.size());
+  parallel_for_light(cache.entries.size(), [&](size_t index) {
+    Entry& entry = cache.entries[index];
+    for (const File& file : entry.files) entry.bytes += file.status.bytes;
+    last_uses[index] = std::max(entry.last_used, own_last_use(entry));
+  });
   spread_use(cache, last_uses);
   for (const auto [entry, last_use] : std::views::zip(cache.entries, last_uses)) entry.last_used = last_use;
 }

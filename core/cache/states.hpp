@@ -5,7 +5,7 @@
 namespace kcache {
 
 // What a linked cache says about its entries beyond their own files: folders that could not be listed, held locks,
-// Triton kernels without a build, last use.
+// Triton kernels without a build, size, last use.
 void settle_states(Snapshot& cache);
 
 // By an entry's own files. Taking a lock rewrites it, so where there is one, access times add only the noise of

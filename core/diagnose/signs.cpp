@@ -45,9 +45,11 @@ std::vector<Signs::Pattern> Signs::match(std::string_view line) const {
 
 const RE2& Signs::compiled(const std::string& pattern) const {
   const std::scoped_lock lock(mutex_);
-  const RE2& expression = compiled_.try_emplace(pattern, pattern, options()).first->second;
+  const auto [place, is_new] = compiled_.try_emplace(pattern, pattern, options());
+  const RE2& expression = place->second;
   if (!expression.ok()) throw std::logic_error(fmt::format("the catalogue has a bad pattern, {}", pattern));
-  std::ignore = expression.CapturingGroupNames();  // RE2 makes them on first use, under a lock that TSan cannot see.
+  // RE2 makes them on first use, under a lock that TSan cannot see.
+  if (is_new) std::ignore = expression.CapturingGroupNames();
   return expression;
 }
 

@@ -68,9 +68,9 @@ bool OperatorCall::is_library_kernel() const {
   return RE2::PartialMatch(text_after(name, "::"), library);
 }
 
+// Capitals are rare in a kernel, so `contains` is quicker here than `has_text`.
 bool is_wrapper(std::string_view code) {
-  return code.starts_with("# AOT ID: ") || has_text(code, "async_compile = AsyncCompile()") ||
-         has_text(code, "CppWrapperCodeCache");
+  return code.starts_with("# AOT ID: ") || code.contains("AsyncCompile()") || code.contains("CppWrapperCodeCache");
 }
 
 Result<Wrapper> read_wrapper(std::string_view code) {

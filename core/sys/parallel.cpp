@@ -25,4 +25,13 @@ void parallel_for(size_t count, unsigned threads, const Monitor& monitor, const 
   });
 }
 
+void parallel_for_light(size_t count, const std::function<void(size_t)>& work) {
+  constexpr size_t batch_size = 512;
+  const size_t batches = (count + batch_size - 1) / batch_size;
+  parallel_for(batches, usable_cores(), {}, [&](size_t batch) {
+    const size_t end = std::min(count, (batch + 1) * batch_size);
+    for (size_t i = batch * batch_size; i < end; ++i) work(i);
+  });
+}
+
 }  // namespace kcache

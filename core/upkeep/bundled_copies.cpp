@@ -1,9 +1,9 @@
 #include "upkeep/bundled_copies.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
-#include <set>
 
 #include "cache/inspect.hpp"
 #include "formats/elf.hpp"
@@ -28,83 +28,88 @@ bool is_same_build(const std::string& binary, const std::string& copy) {
 
 class BundleComparer {
  public:
-  BundleComparer(const Snapshot& cache, std::span<const EntryIndex> builds) : cache_(cache), builds_(builds) {}
+  BundleComparer(const Snapshot& cache, const std::function<bool(EntryIndex)>& is_wanted)
+      : cache_(cache), is_wanted_(is_wanted), is_alike_(cache.entries.size()), is_whole_(cache.entries.size()) {}
 
+  // Many graphs bundle the same build, and a binary is sound if it is like any copy.
   void compare_with(const Entry& graph) {
-    std::vector<EntryIndex> wanted;
-    std::ranges::copy_if(graph.uses, std::back_inserter(wanted), [&](EntryIndex used) {
-      return std::ranges::binary_search(builds_, used) && !is_confirmed(cache_[used]);
-    });
-    if (wanted.empty()) return;
+    const auto is_open = [&](EntryIndex used) {
+      return cache_[used].kind == Kind::triton_build && !is_alike_[used] && is_wanted_(used);
+    };
     for (const File& file : graph.files) {
+      if (std::ranges::none_of(graph.uses, is_open)) return;
       const Result<GraphFile> stored = cache_.read_graph(file);
       if (!stored) continue;
-      for (const EntryIndex build : wanted)
-        compare(cache_[build], stored->bundled_files(cache_[build].key, is_binary), graph);
+      for (const EntryIndex build : graph.uses | std::views::filter(is_open))
+        compare(build, stored->bundled_files(cache_[build].key, is_binary), graph);
     }
   }
 
-  // A binary is sound if it is like any copy, and only a sound graph's copy speaks against it.
-  [[nodiscard]] std::vector<Finding> findings() const {
+  // Only a sound graph's copy speaks against a binary.
+  [[nodiscard]] BundleComparison result() const {
     const auto is_sound = [&](const Entry* graph) {
       return !graph->is_unreadable && verify_entry(cache_, *graph).empty();
     };
-    std::vector<Finding> findings;
+    BundleComparison comparison{.has_sound_binaries = {is_whole_.begin(), is_whole_.end()}};
     for (const auto& [binary, difference] : differences_) {
-      if (confirmed_.contains(binary) || std::ranges::none_of(difference.graphs, is_sound)) continue;
-      Finding& finding = findings.emplace_back(damage_finding(*binary, "it differs from the copy in its graph"));
-      finding.entry = difference.build->id;
+      if (is_alike_[difference.build] || std::ranges::none_of(difference.graphs, is_sound)) continue;
+      Finding finding = damage_finding(*binary, "it differs from the copy in its graph");
+      finding.entry = cache_[difference.build].id;
+      comparison.findings.push_back(std::move(finding));
     }
-    return findings;
+    return comparison;
   }
 
  private:
   struct Difference {
-    const Entry* build = nullptr;
+    EntryIndex build = 0;
     std::vector<const Entry*> graphs;
   };
 
-  // Many graphs bundle the same build.
-  bool is_confirmed(const Entry& build) {
-    auto binaries = build.files | std::views::filter([](const File& file) { return is_binary(file.name()); });
-    const std::scoped_lock lock(mutex_);
-    return std::ranges::all_of(binaries, [&](const File& file) { return confirmed_.contains(&file); });
+  void compare(EntryIndex build, const Values& copies, const Entry& graph) {
+    bool are_alike = true;
+    bool are_whole = true;
+    for (const File& file : cache_[build].files) {
+      if (!is_binary(file.name())) continue;
+      const auto copy = copies.find(file.name());
+      Result<std::string> binary = cache_.root.read(file.path);
+      if (!binary || copy == copies.end() || copy->second.empty()) {
+        are_alike = false;
+      } else if (!is_same_build(*binary, copy->second)) {
+        are_alike = false;
+        note_difference(build, file, graph);
+      } else if (!check_binary(InputFile::holding(*std::move(binary)), BinaryCheck::content)) {
+        are_whole = false;
+      }
+    }
+    if (are_alike) is_alike_[build] = true;
+    if (are_alike && are_whole) is_whole_[build] = true;
   }
 
-  void compare(const Entry& build, const Values& copies, const Entry& graph) {
-    for (const File& file : build.files) {
-      const auto copy = copies.find(file.name());
-      if (copy == copies.end() || copy->second.empty()) continue;
-      const Result<std::string> binary = cache_.root.read(file.path);
-      if (!binary) continue;
-      const bool is_same = is_same_build(*binary, copy->second);
-      const std::scoped_lock lock(mutex_);
-      if (is_same) {
-        confirmed_.insert(&file);
-        continue;
-      }
-      differences_[&file].build = &build;
-      differences_[&file].graphs.push_back(&graph);
-    }
+  void note_difference(EntryIndex build, const File& binary, const Entry& graph) {
+    const std::scoped_lock lock(mutex_);
+    differences_[&binary].build = build;
+    differences_[&binary].graphs.push_back(&graph);
   }
 
   const Snapshot& cache_;
-  std::span<const EntryIndex> builds_;
+  const std::function<bool(EntryIndex)>& is_wanted_;
+  std::vector<std::atomic<bool>> is_alike_;
+  std::vector<std::atomic<bool>> is_whole_;
   std::mutex mutex_;
-  std::set<const File*> confirmed_;
   std::map<const File*, Difference> differences_;
 };
 
 }  // namespace
 
-std::vector<Finding> binaries_unlike_their_copies(const Snapshot& cache, std::span<const EntryIndex> builds,
-                                                  const Monitor& monitor) {
-  BundleComparer comparer(cache, builds);
+BundleComparison compare_with_bundles(const Snapshot& cache, const std::function<bool(EntryIndex)>& is_wanted,
+                                      const Monitor& monitor) {
+  BundleComparer comparer(cache, is_wanted);
   parallel_for(cache.entries.size(), cache.root.reader_threads(), {.stop = monitor.stop}, [&](size_t i) {
     if (cache.entries[i].kind == Kind::graph) comparer.compare_with(cache.entries[i]);
   });
   monitor.throw_if_stopped();
-  return comparer.findings();
+  return comparer.result();
 }
 
 }  // namespace kcache

@@ -1,15 +1,21 @@
 #pragma once
 
-#include <span>
+#include <functional>
 #include <vector>
 
 #include "cache/snapshot.hpp"
 
 namespace kcache {
 
-// The damage among these Triton builds that only a graph's own copy of the binary shows. They are in order of id.
-[[nodiscard]] std::vector<Finding> binaries_unlike_their_copies(const Snapshot& cache,
-                                                                std::span<const EntryIndex> builds,
-                                                                const Monitor& monitor);
+struct BundleComparison {
+  std::vector<bool> has_sound_binaries;  // By index: the builds whose binaries are whole, and like a graph's copies.
+  std::vector<Finding> findings;         // Of binaries that differ.
+};
+
+// Compares the binaries of the wanted Triton builds with the copies that graphs hold, which shows damage that nothing
+// else does.
+[[nodiscard]] BundleComparison compare_with_bundles(const Snapshot& cache,
+                                                    const std::function<bool(EntryIndex)>& is_wanted,
+                                                    const Monitor& monitor);
 
 }  // namespace kcache

@@ -68,7 +68,7 @@ std::vector<MachineCache> machine_caches(const fs::path& root, const Monitor& mo
   return caches;
 }
 
-std::vector<Plan> plan_machine_prune(std::span<const MachineCache> caches, const PrunePolicy& policy) {
+MachinePlan plan_machine_prune(std::span<const MachineCache> caches, const PrunePolicy& policy) {
   std::vector<Plan> plans(caches.size(), {.purpose = Plan::Purpose::prune});
   std::vector<Usage> usages;
   std::vector<bool> can_give;
@@ -102,11 +102,7 @@ std::vector<Plan> plan_machine_prune(std::span<const MachineCache> caches, const
     plan.meets_limits = true;
     if (meets_budget) plan.obstacles.clear();
   }
-  // The budget is the machine's, so only one plan tells that it is missed.
-  const auto last_pruned =
-      std::ranges::find_last_if(caches, [](const MachineCache& each) { return each.cache != nullptr; });
-  if (!last_pruned.empty()) plans[caches.size() - last_pruned.size()].meets_limits = meets_budget;
-  return plans;
+  return {std::move(plans), meets_budget};
 }
 
 }  // namespace kcache

@@ -47,11 +47,6 @@ uint64_t limit_to_aim_at(uint64_t limit, uint64_t staying, uint64_t with_latest_
   return with_latest_compile <= limit ? limit : limit + staying;
 }
 
-// Most files of a cache are in Triton's builds, of which none has to stay, so their names need not be read.
-bool is_kept_file(const Entry& entry, const File& file) {
-  return entry.kind != Kind::triton_build && always_stays(file);
-}
-
 class Planner {
  public:
   Planner(const Snapshot& cache, const Usage& usage, const PrunePolicy* policy, Moment present)
@@ -61,11 +56,14 @@ class Planner {
         top_down_(cache.top_down()),
         steps_(cache.entries.size()),
         users_left_(cache.entries.size()),
-        is_taken_(cache.entries.size()) {
-    for (const Entry& entry : cache.entries) {
-      steps_[cache.index_of(entry)].entry = cache.index_of(entry);
-      users_left_[cache.index_of(entry)] = entry.used_by.size() + (entry.unit ? 1 : 0);
-      if (lies_outside(entry)) continue;
+        is_taken_(cache.entries.size()),
+        is_outside_(cache.entries.size()) {
+    for (EntryIndex index = 0; index < cache.entries.size(); ++index) {
+      const Entry& entry = cache[index];
+      steps_[index].entry = index;
+      users_left_[index] = entry.used_by.size() + (entry.unit ? 1 : 0);
+      is_outside_[index] = lies_outside(entry);
+      if (is_outside_[index]) continue;
       left_.bytes += entry.bytes;
       left_.files += entry.files.size();
     }
@@ -77,7 +75,7 @@ class Planner {
     std::ranges::sort(order, {}, [&](EntryIndex index) { return level_of(cache_[index].kind); });
     for (const EntryIndex index : order) {
       const Entry& entry = cache_[index];
-      if (!is_removable(entry))
+      if (!is_removable(index))
         skip(index, is_precompiled_header(entry) ? SkipReason::in_use : SkipReason::unknown);
       else if (is_irreplaceable(entry))
         skip(index, SkipReason::in_use);
@@ -110,14 +108,15 @@ class Planner {
   }
 
  private:
-  [[nodiscard]] static bool is_removable(const Entry& entry) {
-    const auto is_kept = [&](const File& file) { return is_kept_file(entry, file); };
-    return entry.kind != Kind::other && !lies_outside(entry) && !std::ranges::all_of(entry.files, is_kept);
+  [[nodiscard]] bool is_removable(EntryIndex index) const {
+    const Entry& entry = cache_[index];
+    const auto is_kept = [&](const File& file) { return always_stays(entry, file); };
+    return entry.kind != Kind::other && !is_outside_[index] && !std::ranges::all_of(entry.files, is_kept);
   }
 
   [[nodiscard]] bool is_in_reach(EntryIndex index) const {
     const bool is_left_out = policy_ && policy_->only && !std::ranges::binary_search(*policy_->only, index);
-    return is_removable(cache_[index]) && !is_left_out;
+    return is_removable(index) && !is_left_out;
   }
 
   // Unlike a kernel, a header is not written again by those that include it. And vLLM does not start when a graph that
@@ -146,7 +145,7 @@ class Planner {
   void add_removals(EntryIndex index, const std::function<bool(const File&)>& goes) {
     steps_[index].removals.reserve(cache_[index].files.size());
     for (const File& file : cache_[index].files) {
-      if (is_kept_file(cache_[index], file) || !goes(file) || is_planned(index, file)) continue;
+      if (always_stays(cache_[index], file) || !goes(file) || is_planned(index, file)) continue;
       steps_[index].removals.push_back(&file);
       left_.remove(file);
     }
@@ -258,15 +257,16 @@ class Planner {
     Footprint with_latest = left_;
     std::vector<const File*> obstacles;
     for (const EntryIndex index : top_down_) {
-      if (lies_outside(cache_[index])) continue;
+      if (is_outside_[index]) continue;
+      const bool is_of_latest = std::ranges::binary_search(latest, index);
       for (const File& file : cache_[index].files) {
         if (is_planned(index, file)) continue;
-        if (is_held[index] || is_kept_file(cache_[index], file) || protection_.job_may_need(index, file)) {
+        if (is_held[index] || always_stays(cache_[index], file) || protection_.job_may_need(index, file)) {
           if (file.status.bytes > 0) obstacles.push_back(&file);
           continue;
         }
         staying.remove(file);
-        if (!std::ranges::binary_search(latest, index)) with_latest.remove(file);
+        if (!is_of_latest) with_latest.remove(file);
       }
     }
     const Limits aim{limit_to_aim_at(limits.bytes, staying.bytes, with_latest.bytes),
@@ -309,6 +309,7 @@ class Planner {
   std::vector<Step> steps_;
   std::vector<size_t> users_left_;
   std::vector<bool> is_taken_;
+  std::vector<bool> is_outside_;
   std::map<EntryIndex, SkipReason> skipped_;
   Footprint left_;  // What would stay.
 };

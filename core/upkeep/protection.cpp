@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cache/recorded.hpp"
+#include "sys/parallel.hpp"
 
 namespace kcache {
 namespace {
@@ -48,7 +49,11 @@ Protection::Protection(const Snapshot& cache, const Usage& usage, const PrunePol
       present_(present),
       last_uses_(last_uses_with_traces(cache, earliest_use_that_matters(cache, usage, policy, present))),
       unknown_users_(cache),
-      newest_journals_(newest_journal_of_each_command(cache)) {}
+      newest_journals_(newest_journal_of_each_command(cache)),
+      reasons_to_stay_(cache.entries.size()) {
+  parallel_for_light(cache.entries.size(),
+                     [&](size_t i) { reasons_to_stay_[i] = find_reason_to_stay(static_cast<EntryIndex>(i)); });
+}
 
 Seconds Protection::age(EntryIndex index) const {
   return Seconds(unix_seconds(present_) - unix_seconds(last_uses_[index]));
@@ -58,7 +63,7 @@ bool Protection::is_fresh_for_a_job(EntryIndex index) const {
   return usage_.may_have_job() && age(index) < access_time_lag;
 }
 
-std::optional<SkipReason> Protection::why_entry_stays(EntryIndex index) const {
+std::optional<SkipReason> Protection::find_reason_to_stay(EntryIndex index) const {
   const Entry& entry = cache_[index];
   if (const auto reason = why_busy(entry, usage_)) return reason;
   if (is_part_of_live_recording(entry)) return SkipReason::locked;

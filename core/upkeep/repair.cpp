@@ -53,7 +53,7 @@ Step repair_of(const Snapshot& cache, const Entry& entry, std::span<const Findin
   const auto is_damaged = [&](const File& file) { return std::ranges::contains(damage, file.path, &Finding::file); };
   const auto remove_where = [&](auto goes) {
     for (const File& file : entry.files) {
-      if (!always_stays(file) && goes(file)) step.removals.push_back(&file);
+      if (!always_stays(entry, file) && goes(file)) step.removals.push_back(&file);
     }
     step.is_whole =
         std::cmp_equal(step.removals.size(), std::ssize(entry.files) - std::ranges::count_if(entry.files, is_lock));

@@ -17,7 +17,6 @@
 #include "formats/serving.hpp"
 #include "formats/triton_build.hpp"
 #include "formats/wrapper.hpp"
-#include "sys/hash.hpp"
 #include "sys/lock.hpp"
 #include "sys/parallel.hpp"
 #include "upkeep/bundled_copies.hpp"
@@ -61,14 +60,15 @@ class Checker {
  public:
   Checker(const Snapshot& cache, const Entry& entry) : cache_(cache), entry_(entry) {}
 
-  std::vector<Finding> run() {
+  std::vector<Finding> run(const std::function<bool(const File&)>& is_known_sound) {
+    if (!is_keyed(entry_.kind) || entry_.state == State::building) return {};
     std::vector<Finding> findings;
     for (const Finding& seen : entry_.findings | std::views::filter(is_damage)) findings.push_back(seen);
     for (const File& file : entry_.files) {
       const auto is_known_to_scan = [&](const Finding& seen) {
         return seen.file == file.path && (is_damage(seen) || is_unreadable(seen));
       };
-      if (std::ranges::any_of(entry_.findings, is_known_to_scan)) continue;
+      if (is_known_sound(file) || std::ranges::any_of(entry_.findings, is_known_to_scan)) continue;
       const Result<> sound = check(file);
       if (sound || sound.error().code() == ENOENT) continue;
       const Error& error = sound.error();
@@ -125,12 +125,8 @@ class Checker {
   }
 
   [[nodiscard]] Result<> check_pickle(const File& file) const {
-    Sha256 hash;
-    const auto hash_all = [&](const InputFile& input) {
-      return input.read_blocks(0, [&](std::string_view block) { hash.add(block); });
-    };
-    if (Result<> hashed = cache_.root.open_file(file.path).and_then(hash_all); !hashed) return hashed;
-    return short_base32(hash.finish()) == file.name() ? Result<>() : fail("{}", wrong_key);
+    const auto judge = [](bool is_sound) { return is_sound ? Result<>() : fail("{}", wrong_key); };
+    return is_named_for_content(cache_.root, file).and_then(judge);
   }
 
   // On Windows, PyTorch writes other line ends than it hashed.
@@ -235,16 +231,21 @@ std::vector<Finding> changed_kernels(const Snapshot& cache) {
 }  // namespace
 
 std::vector<Finding> verify_entry(const Snapshot& cache, const Entry& entry) {
-  if (!is_keyed(entry.kind) || entry.state == State::building) return {};
-  return Checker(cache, entry).run();
+  return Checker(cache, entry).run([](const File&) { return false; });
 }
 
 std::vector<Finding> verify(const Snapshot& cache, const std::optional<std::vector<EntryIndex>>& only,
-                            const Monitor& monitor) {
+                            const Monitor& monitor, const SoundPickles& hashed) {
   const auto is_wanted = [&](size_t index) { return !only || std::ranges::binary_search(*only, index); };
+  BundleComparison bundles = compare_with_bundles(cache, is_wanted, monitor);
   std::vector<std::vector<Finding>> by_entry(cache.entries.size());
   parallel_for(cache.entries.size(), cache.root.reader_threads(), monitor, [&](size_t i) {
-    if (is_wanted(i)) by_entry[i] = verify_entry(cache, cache.entries[i]);
+    const Entry& entry = cache.entries[i];
+    const auto is_known_sound = [&](const File& file) {
+      if (bundles.has_sound_binaries[i]) return triton_file_role(file.name()) == TritonFile::binary;
+      return entry.kind == Kind::graph && hashed.contains(file.path) && hashed.at(file.path) == file.status;
+    };
+    if (is_wanted(i)) by_entry[i] = Checker(cache, entry).run(is_known_sound);
   });
   monitor.throw_if_stopped();
   for (Finding& finding : changed_kernels(cache)) {
@@ -252,15 +253,11 @@ std::vector<Finding> verify(const Snapshot& cache, const std::optional<std::vect
     if (is_wanted(index) && by_entry[index].empty()) by_entry[index].push_back(std::move(finding));
   }
 
-  std::vector<EntryIndex> whole_builds;
-  for (const Entry& entry : cache.entries) {
-    const EntryIndex index = cache.index_of(entry);
-    if (entry.kind == Kind::triton_build && is_wanted(index) && by_entry[index].empty()) whole_builds.push_back(index);
-  }
-  for (Finding& finding : binaries_unlike_their_copies(cache, whole_builds, monitor)) {
+  for (Finding& finding : bundles.findings) {
     const Entry& build = *cache.find(finding.entry);
+    std::vector<Finding>& found = by_entry[cache.index_of(build)];
     add_consequence(build, finding);
-    by_entry[cache.index_of(build)].push_back(std::move(finding));
+    if (found.empty()) found.push_back(std::move(finding));
   }
 
   std::vector<Finding> findings = cache.findings;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cache/snapshot.hpp"
+#include "upkeep/pickle_hashes.hpp"
 
 // Finding damage: by key where a file has one that can be checked, and by structure where not. A missing part that
 // PyTorch makes again, stripped IR and stale absolute paths are not damage, and neither is a file that is being
@@ -24,6 +25,6 @@ namespace kcache {
 // Every entry, or those given. Also reports what could not be read.
 [[nodiscard]] std::vector<Finding> verify(const Snapshot& cache,
                                           const std::optional<std::vector<EntryIndex>>& only = {},
-                                          const Monitor& monitor = {});
+                                          const Monitor& monitor = {}, const SoundPickles& hashed = {});
 
 }  // namespace kcache

@@ -165,6 +165,13 @@ TEST_CASE("one budget holds for the whole machine, and takes the oldest wherever
     make_old((root / files.begin()->first).parent_path(), std::chrono::days(days));
   }
   CHECK(work.json({"stats", "--all"})["caches"].size() == 3);
+
+  const Strings beyond_reach{"prune", "--all", "--max-size", "1", "--min-age", "30d", "--dry-run"};
+  CHECK(work.json(beyond_reach)["meets_limits"] == false);
+  const std::string preview = work.run(beyond_reach).out;
+  CHECK(preview.contains("over the limit"));
+  CHECK(preview.find("over the limit") == preview.rfind("over the limit"));
+
   const Json done = work.json({"prune", "--all", "--max-size", std::to_string(any_library().size() + 100), "--yes"});
   CHECK(done["meets_limits"] == true);
   CHECK(done["removed"].size() == 2);

@@ -95,7 +95,7 @@ TEST_CASE("a prune takes nothing that a kept entry needs, meets its limit when i
   for (const Entry& entry : cache->entries) {
     const bool is_spared = entry.kind == Kind::other || entry.last_used > now() - std::chrono::minutes(10);
     for (const File& file : entry.files) {
-      if (!is_spared && !always_stays(file)) continue;
+      if (!is_spared && !always_stays(entry, file)) continue;
       REQUIRE(expected.contains(file.path));
       floor_bytes += file.status.bytes;
     }

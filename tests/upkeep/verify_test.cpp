@@ -109,6 +109,16 @@ TEST_CASE("each kind of damage is found, and the repair touches nothing else") {
   CHECK(after == untouched);
 }
 
+TEST_CASE("a graph that was hashed ahead of the scan is hashed again once it has changed") {
+  const Workspace work("cpu-2.14");
+  const File graph = work.entry(Kind::graph).files.front();
+  const SoundPickles hashed{{graph.path, graph.status}};
+  change(work.root() / graph.path);
+  const SnapshotPtr cache = work.scan();
+  CHECK(std::ranges::contains(verify(*cache, {}, {}, hashed), graph.path, &Finding::file));
+  CHECK_FALSE(HeadStart(work.root()).finish().contains(graph.path));
+}
+
 TEST_CASE("a graph whose C++ wrapper loads a GPU binary that is damaged or lost goes with it") {
   const Workspace work("gpu-2.11");
   const Entry binary = work.entry(Kind::triton, "GPU binary");

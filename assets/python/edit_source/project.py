@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterator
 from pathlib import Path
 
-from .source import FUNCTIONS, Request, Source, last_name, sources_of
+from .source import FUNCTIONS, Source, last_name
 
 MAX_FILES = 300
 
@@ -34,9 +34,9 @@ def imported_files(path: Path, folders: set[Path]) -> Iterator[Path]:
         yield from (file.resolve() for file in files if file.is_file())
 
 
-def other_sources(request: Request, word: str) -> list[Source]:
-    """The user's files with that word that the request's own files import, directly or not. The nearest count."""
-    named = [Path(source.path) for source in sources_of(request)]
+def other_sources(sources: list[Source], word: str) -> list[Source]:
+    """The user's files with that word that `sources` import, directly or not. The nearest count."""
+    named = [Path(source.path) for source in sources]
     folders = {path.parent for path in named}
     folders |= {package.parent for package in folders if (package / "__init__.py").is_file()}
     paths = list(named)

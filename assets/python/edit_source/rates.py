@@ -40,7 +40,8 @@ def make_learning_rate_tensor(request: Request) -> Edited:
         code = give_each_group_its_tensor(source, optimizer)
     keep_rates_floats_outside(source)
     source.add_imports(["torch"])
-    others = [each for each in sources_of(request) + other_sources(request, "lr") if each.path != source.path]
+    named = sources_of(request)
+    others = [each for each in named + other_sources(named, "lr") if each.path != source.path]
     for other in others:
         keep_rates_floats_outside(other)
     return Edited(source, code, rate.lineno, others)

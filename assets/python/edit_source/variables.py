@@ -87,7 +87,7 @@ def keep_in_tensor(request: Request) -> Edited:
     before, after = "torch.as_tensor(", ")" if request["is_integer"] else ", dtype=torch.float64)"
     variable = request["variable"]
     sources = sources_of(request)
-    others = [] if variable["holder"] == "name" else other_sources(request, variable["name"])
+    others = [] if variable["holder"] == "name" else other_sources(sources, variable["name"])
     compiled = functions_reached_from(request["callee"]["function"] if request["callee"] else "", sources + others)
     require(not any(any(uncompiled_reads(other, request, compiled)) for other in others))
     code = []
