@@ -4,6 +4,7 @@
 #include "diagnose/merge.hpp"
 #include "diagnose/passes.hpp"
 #include "diagnose/patches.hpp"
+#include "runs/run_diff.hpp"
 
 namespace kcache {
 namespace {
@@ -32,6 +33,19 @@ constexpr auto cache_passes =
     std::to_array<DiagnosisPass>({{find_logged_causes}, {find_cache_faults}, {find_variants}});
 constexpr auto time_passes = std::to_array<DiagnosisPass>({{find_gaps}, {find_slow_phases}});
 
+// A job that used to work most likely fails for what has changed since.
+void point_to_last_good_run(Leads& leads, const Survey& survey) {
+  const Journal* journal = survey.journal();
+  const bool has_failed = journal && journal->end && journal->end->exit_status != 0;
+  if (!has_failed || leads.empty() || !leads.front().comes_first || survey.is_rehearsal()) return;
+  Finding& finding = leads.front().finding;
+  const auto good_run = last_good_run(survey.evidence.cache, *survey.evidence.run);
+  if (!good_run || finding.cause == "job-killed") return;
+  finding.arguments["good_run"] = *good_run;
+  finding.arguments["this_run"] = survey.evidence.run->id;
+  finding.remarks.emplace_back("worked-before");
+}
+
 std::vector<Finding> diagnose_with(const Evidence& evidence, std::span<const DiagnosisPass> passes) {
   const Survey survey(evidence);
   Leads leads;
@@ -44,6 +58,7 @@ std::vector<Finding> diagnose_with(const Evidence& evidence, std::span<const Dia
   }
   leads = merge_leads(std::move(leads), survey);
   rank_leads(leads);
+  point_to_last_good_run(leads, survey);
   work_out_fixes(leads, survey);
 
   std::vector<Finding> findings;

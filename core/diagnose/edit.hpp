@@ -70,7 +70,8 @@ struct MarkStatic {
 struct CompileBlocks {
   std::string class_name;
   bool is_pytorchs = false;
-  std::string setting;  // That it needs; may be empty.
+  std::string setting;                // That it needs; may be empty.
+  std::optional<std::string> parent;  // Only its children count. As `named_modules` has it: "encoder.layers".
 };
 
 struct MarkRegion {

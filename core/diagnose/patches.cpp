@@ -51,7 +51,8 @@ struct EditJson {
     return {{"edit", "compile_blocks"},
             {"class_name", edit.class_name},
             {"is_pytorchs", edit.is_pytorchs},
-            {"setting", edit.setting}};
+            {"setting", edit.setting},
+            {"parent", edit.parent ? Json(*edit.parent) : Json()}};
   }
   Json operator()(const MarkRegion& edit) const { return {{"edit", "mark_region"}, {"class_name", edit.class_name}}; }
   Json operator()(const CompileWhole& edit) const {

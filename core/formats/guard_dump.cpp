@@ -47,9 +47,13 @@ void for_items_around(ListItems& items, std::string_view source, const std::func
     take(items[source.substr(0, *end)]);
 }
 
-// A single layer of PyTorch's is no block, and a container says nothing of what is in it.
+bool is_known_by_list(const ListItem& item) {
+  return item.qualified_class.empty() || item.qualified_class == "torch.nn.modules.container.Sequential";
+}
+
+// A single layer of PyTorch's is no block.
 bool can_be_block(const ListItem& item) {
-  if (item.qualified_class.empty()) return item.sizes.size() > 2;
+  if (is_known_by_list(item)) return item.sizes.size() > 2;
   return !item.qualified_class.starts_with("torch.nn.modules.") || item.qualified_class.contains(".transformer.");
 }
 
@@ -120,19 +124,22 @@ RepeatedBlocks find_repeated_blocks(std::string_view dump) {
     }
   }
 
-  std::map<std::string_view, std::vector<const ListItems::value_type*>> by_class;
+  // Classes come first.
+  std::map<std::pair<bool, std::string_view>, std::vector<const ListItems::value_type*>> families;
   for (const auto& item : items) {
     const std::string_view list = item.first.substr(0, item.first.rfind("._modules["));
-    const std::string_view type = item.second.qualified_class;
-    if (can_be_block(item.second)) by_class[type.empty() ? list : type].push_back(&item);
+    const bool is_by_list = is_known_by_list(item.second);
+    if (can_be_block(item.second))
+      families[{is_by_list, is_by_list ? list : item.second.qualified_class}].push_back(&item);
   }
   RepeatedBlocks best;
-  for (const auto& blocks : by_class | std::views::values) {
+  for (const auto& blocks : families | std::views::values) {
     RepeatedBlocks candidate = summary_of(blocks, all_tensors);
     // What is repeated within each block, such as an expert, spares a little more but leaves the rest uncompiled.
     const bool is_inner = best.count > 0 && candidate.list.starts_with(best.list + "._modules[");
     const bool is_outer = best.list.starts_with(candidate.list + "._modules[");
-    const double margin = is_inner ? 1.5 : (is_outer ? 1 / 1.5 : 1);
+    const bool must_be_far_better = is_inner || (candidate.is_container() && !best.is_container());
+    const double margin = must_be_far_better ? 1.5 : (is_outer ? 1 / 1.5 : 1);
     if (candidate.spared_share() > margin * best.spared_share()) best = std::move(candidate);
   }
   return best;

@@ -20,6 +20,9 @@ struct RepeatedBlocks {
   bool reads_index = false;  // A Python number differs from block to block.
   bool is_pytorchs = false;  // The class, as TransformerEncoderLayer is.
 
+  // Its class says nothing of what is in it, so the blocks are known by their list.
+  [[nodiscard]] bool is_container() const { return is_pytorchs && class_name == "Sequential"; }
+
   // Of the graph, which would not be compiled again if each variant were compiled once.
   [[nodiscard]] double spared_share() const;
 };

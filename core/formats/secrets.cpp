@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "formats/harmless.hpp"
 #include "sys/file.hpp"
 #include "sys/passwords.hpp"
 #include "sys/text.hpp"
@@ -45,6 +46,27 @@ void overwrite(std::string& copy, std::string_view text, std::string_view part) 
   }
 }
 
+// "L['self'].api_key == 'sk-12ab34cd'". A dictionary's key or a tokenizer's token is no secret.
+std::vector<std::string_view> secrets_in_guards(std::string_view text) {
+  static const RE2 last_name(R"((\w+)(?:'[\])])?$)", RE2::Latin1);
+  static const RE2 secret_name(harmless_patterns::secret_name);
+  static const RE2 plain_word(R"(.{0,7}|[a-z_]+|<.*>)");
+  constexpr std::string_view equals = " == '";
+  constexpr size_t longest_name = 80;
+
+  std::vector<std::string_view> secrets;
+  for (size_t at = find_text(text, equals); at != std::string_view::npos; at = find_text(text, equals, at + 1)) {
+    const std::string_view before = text.substr(0, at).substr(at - std::min(at, longest_name));
+    const std::string_view rest = text.substr(at + equals.size());
+    const std::string_view value = rest.substr(0, rest.find_first_of("'\n"));
+    std::string_view name;
+    if (!RE2::PartialMatch(before, last_name, &name) || !RE2::FullMatch(name, secret_name)) continue;
+    const bool may_be_word = name.ends_with("key") || name.ends_with("token");
+    if (!may_be_word || !RE2::FullMatch(value, plain_word)) secrets.push_back(value);
+  }
+  return secrets;
+}
+
 }  // namespace
 
 std::string without_environment_values(std::string_view text) {
@@ -62,6 +84,7 @@ std::string without_environment_values(std::string_view text) {
     at += value.size();
   }
   for (const std::string_view password : passwords_in(text)) overwrite(blanked, text, password);
+  for (const std::string_view secret : secrets_in_guards(text)) overwrite(blanked, text, secret);
   return blanked;
 }
 

@@ -11,9 +11,10 @@
 
 namespace kcache {
 
-// Any line of a trace or of a graph's script, or all of it, with a '*' for each byte of a variable's value and of a
-// URL's password. The length stays. So do values that are known to be harmless: numbers, booleans, paths that exist,
-// and a few settings that explain a compile. A value of several lines is only seen whole when they are given together.
+// Any line of a trace or of a graph's script, or all of it, with a '*' for each byte of a variable's value, of a
+// URL's password, and of the text in a guard on a name such as `api_key`. The length stays. So do values that are known
+// to be harmless: numbers, booleans, paths that exist, and a few settings that explain a compile. A value of several
+// lines is only seen whole when they are given together.
 [[nodiscard]] std::string without_environment_values(std::string_view text);
 
 }  // namespace kcache

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "formats/key.hpp"
+#include "formats/secrets.hpp"
 #include "formats/trace_payloads.hpp"
 
 namespace kcache {
@@ -377,7 +378,7 @@ class TraceReader {
     if (name == "torch_version") {
       trace_.pytorch_version = payload.text("pytorch_version");
     } else if (name == "recompile_reasons") {
-      owner(record.members).failed_guards = read_failed_guards(record.payload);
+      owner(record.members).failed_guards = read_failed_guards(without_environment_values(record.payload));
     } else if (name == "dynamo_graph_break_reason") {
       take_break(record);
     } else if (name == "dynamo_error") {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/secrets.hpp"
+
 namespace kcache {
 namespace {
 
@@ -85,7 +87,8 @@ std::optional<CompileFailure> read_failure(const LazyJson& metrics) {
   std::string type = metrics.text("fail_type");
   if (type.empty()) return std::nullopt;
   const Frame place{metrics.text("fail_user_frame_filename"), metrics.integer("fail_user_frame_lineno").value_or(0)};
-  return CompileFailure{.type = std::move(type), .reason = metrics.text("fail_reason"), .place = place};
+  std::string reason = without_environment_values(metrics.text("fail_reason"));
+  return CompileFailure{.type = std::move(type), .reason = std::move(reason), .place = place};
 }
 
 std::vector<std::pair<std::string, Seconds>> read_kernel_times(const LazyJson& metrics) {

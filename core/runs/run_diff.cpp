@@ -187,6 +187,19 @@ RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std:
   return load_run(cache, is_path ? RunChoice{.trace = word} : RunChoice{choice.trace, word}, pool);
 }
 
+std::optional<std::string> last_good_run(const Snapshot& cache, const Run& run) {
+  if (!run.journal) return std::nullopt;
+  const std::vector<RecordedJob> jobs = recorded_jobs(cache);
+  for (const RecordedJob& job : jobs | std::views::reverse) {
+    const Journal& outline = job.front().outline;
+    const bool is_same_job = outline.command == run.journal->command && outline.folder == run.journal->folder;
+    if (!is_same_job || is_rehearsal(job) || outline.started >= run.started) continue;
+    const std::optional<Journal::End> end = end_of(job);
+    if (end && end->exit_status == 0) return job.front().entry->id;
+  }
+  return std::nullopt;
+}
+
 RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strings& named) {
   KeyPartPool pool;
   std::vector<RecordedJob> jobs = recorded_jobs(cache);

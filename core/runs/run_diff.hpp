@@ -28,6 +28,9 @@ struct RunDiff {
 [[nodiscard]] RunPtr load_named_run(const Snapshot& cache, const RunChoice& choice, const std::string& word,
                                     KeyPartPool* pool);
 
+// The id of the latest recording before `run` that has its command and folder, and ended well.
+[[nodiscard]] std::optional<std::string> last_good_run(const Snapshot& cache, const Run& run);
+
 // Each of `named` is such a word. The later run is by default the chosen one, and the
 // earlier the one before it that has its command. Throws when there are no two such runs.
 [[nodiscard]] RunDiff compare_runs(const Snapshot& cache, const RunChoice& choice, const Strings& named);

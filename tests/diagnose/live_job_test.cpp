@@ -1,4 +1,5 @@
 // Jobs that real PyTorch runs under `record`, and the patches that `why` gives for them.
+#include "formats/guard_dump.hpp"
 #include "support/diagnosis.hpp"
 
 namespace kcache::test {
@@ -153,6 +154,50 @@ TEST_CASE("the exception that ended a job is its one error, at the model's line"
   CHECK(findings[0]["severity"] == "error");
   CHECK_THAT(text_member(findings[0], "message"), ContainsSubstring(says));
   CHECK(line_of(findings[0], job) == line);
+}
+
+TEST_CASE("a secret in a guard is not shown, and a job that has worked before is led to what changed") {
+  const Workspace work;
+  const std::string source = R"(import torch
+
+@torch.compile(backend="eager", fullgraph=True)
+def signed(x, api_key):
+    return x.sum() + len(api_key.strip())
+
+for number in range(3):
+    signed(torch.ones(3), "sk-" + str(number) * 12)
+)";
+  const fs::path job = write_text(work / "project/sign.py", source);
+  REQUIRE(record_python(work, {job}).ok());
+  const std::string good_run = work.json({"runs"})["runs"].back()["id"];
+  const std::string shown = why_of_project(work).dump() + work.json({"compiles", "0/1"}).dump();
+  CHECK(shown.contains("api_key"));
+  CHECK_FALSE(shown.contains("sk-"));
+
+  write_text(job, replace_all(source, "x.sum()", "(x if x.sum() > 0 else -x)"));
+  CHECK_FALSE(record_python(work, {job}).ok());
+  CHECK_THAT(text_member(why_of_project(work).at(0), "message"), ContainsSubstring("kcache diff " + good_run));
+}
+
+TEST_CASE("blocks that are plain Sequentials are known by their list") {
+  const auto tensor_of = [](int block, int layer) {
+    return fmt::format(
+        "| +- TENSOR_MATCH: check_tensor(L['self']._modules['body']._modules['{}']._modules['{}']"
+        "._parameters['weight'], Parameter, size=[8, 8])\n",
+        block, layer);
+  };
+  std::string dump;
+  for (int block = 0; block < 6; ++block) {
+    dump += fmt::format(
+        "| +- GuardManager: source=L['self']._modules['body']._modules['{}'], "
+        "type=<class 'torch.nn.modules.container.Sequential'>\n",
+        block);
+    for (int layer = 0; layer < 3; ++layer) dump += tensor_of(block, layer);
+  }
+  const RepeatedBlocks blocks = find_repeated_blocks(dump);
+  CHECK(blocks.is_container());
+  CHECK(blocks.count == 6);
+  CHECK(blocks.list == "L['self']._modules['body']");
 }
 
 TEST_CASE("of two lookups in one kernel, the bound that failed tells the line") {

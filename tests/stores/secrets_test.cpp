@@ -38,6 +38,19 @@ TEST_CASE("only values that are known to be harmless stay in a script") {
   CHECK(without_environment_values(script(value)) == script(left));
 }
 
+TEST_CASE("a guard's text is blanked where its name says that it is a secret") {
+  const auto [guard, left] = GENERATE(table<std::string, std::string>({
+      {"L['self'].api_key == 'sk-12ab34cd'", "L['self'].api_key == '***********'"},
+      {"L['password'] == 'horse'  # a.py:3", "L['password'] == '*****'  # a.py:3"},
+      {"os.environ.get('HF_TOKEN') == 'hf_abcdefgh'", "os.environ.get('HF_TOKEN') == '***********'"},
+      {"L['key'] == 'attention_mask'", "L['key'] == 'attention_mask'"},
+      {"L['self'].pad_token == '<|endoftext|>'", "L['self'].pad_token == '<|endoftext|>'"},
+      {"L['mode'] == 'Bilinear2d'", "L['mode'] == 'Bilinear2d'"},
+      {" == '", " == '"},
+  }));
+  CHECK(without_environment_values(guard) == left);
+}
+
 TEST_CASE("a graph inside a stand-alone artifact is blanked, and the checksums still hold") {
   const Workspace work("archives-2.8");
   // The fixture's variables are harmless. Under a name that is not known, the same path is not.

@@ -21,6 +21,17 @@ def compiling(module: str, options: list[str], is_pytorchs: bool) -> str:
     return f"{module}.compile({', '.join(options)})"
 
 
+def loop_over_blocks(request: Request) -> list[str]:
+    tests = [f'type(module).__name__ == "{request["class_name"]}"']
+    if request["is_pytorchs"]:
+        tests.append("module is not model")
+    loop = "for module in model.modules():"
+    if request["parent"] is not None:
+        loop = "for name, module in model.named_modules():"
+        tests.insert(0, f'name.rpartition(".")[0] == "{request["parent"]}"')
+    return [f"    {loop}", f"        if {' and '.join(tests)}:"]
+
+
 def compile_blocks(request: Request) -> Edited:
     source, site = compile_site(request)
     unpatched = Edited(source, [], site.lineno)
@@ -43,11 +54,9 @@ def compile_blocks(request: Request) -> Edited:
         model, replaced = model.value, statement
 
     helper = source.unused_name("compile_blocks")
-    is_block = f'type(module).__name__ == "{request["class_name"]}"'
     definition = [
         f"def {helper}(model, **options):",
-        "    for module in model.modules():",
-        f"        if {is_block}{' and module is not model' if request['is_pytorchs'] else ''}:",
+        *loop_over_blocks(request),
         f"            {compiling('module', ['**options'], request['is_pytorchs'])}",
         "    return model",
     ]

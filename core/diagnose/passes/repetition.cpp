@@ -1,5 +1,7 @@
 // Dynamo inlines each call and unrolls each loop, so a graph can hold one piece of code many times. All stages but the
 // building of kernels pay for each copy, and tracing does so even when everything hits.
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "diagnose/passes.hpp"
@@ -24,6 +26,14 @@ bool has_blocks(const TracedCompile& compile) {
   return compile.blocks.count >= min_noted_blocks && compile.blocks.spared_share() >= min_spared_share;
 }
 
+// "encoder.layers" of "L['self']._modules['encoder']._modules['layers']".
+std::string module_path(std::string_view source) {
+  static const RE2 step(R"(\._modules\['(\w+)'\])");
+  Strings names;
+  for (std::string name; RE2::FindAndConsume(&source, step, &name);) names.push_back(name);
+  return join(names, ".");
+}
+
 void name_blocks(Lead& lead, const SurveyedCompile& compile) {
   const RepeatedBlocks& blocks = compile.traced.blocks;
   lead.finding.arguments = {
@@ -34,8 +44,11 @@ void name_blocks(Lead& lead, const SurveyedCompile& compile) {
   // Blocks that differ share one function, and so its limit of recompiles.
   const size_t versions = blocks.reads_index ? blocks.count : blocks.variants;
   const std::string limit = versions > 2 ? higher_limit(compile, 4 * versions) : "";
-  if (is_in_compiled_module)
-    lead.proposals = {{{.id = "compile-blocks"}, CompileBlocks{blocks.class_name, blocks.is_pytorchs, limit}}};
+  CompileBlocks edit{blocks.class_name, blocks.is_pytorchs, limit};
+  if (blocks.is_container()) edit.parent = module_path(blocks.list);
+  // After a graph break, that path starts at some inner module.
+  const bool finds_blocks = is_in_compiled_module && !(edit.parent && compile.split_from);
+  if (finds_blocks) lead.proposals = {{{.id = "compile-blocks"}, edit}};
   lead.proposals.push_back({.fix = {.id = "nested-region"},
                             .edit = MarkRegion{blocks.class_name},
                             .needs_trial = true,
