@@ -72,6 +72,9 @@ void add_gain(Page& page, const Cure& cure) {
     line.emplace_back(verdict_text("other-random-numbers", {}), Tone::warn);
   else
     line.emplace_back("The results are the same.");
+  for (const Trial& trial : cure.trials) {
+    if (const std::string effect = side_effect_of(trial); !effect.empty()) line.emplace_back(effect, Tone::warn);
+  }
   page.paragraph(std::move(line));
 }
 

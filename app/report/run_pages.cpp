@@ -174,7 +174,9 @@ Page diff_page(const RunDiff& diff) {
     for (const RunChange& change : changes | std::views::take(max_of_one_sort)) add_run_change(page, change);
     page.note_rest(changes.size(), max_of_one_sort, ", which --json lists");
   }
-  if (diff.changes.empty()) page.paragraph({"Nothing differs in what both runs recorded."});
+  if (diff.changes.empty())
+    page.paragraph(
+        {"Nothing differs in what both runs recorded, which leaves out the code and the data that were not compiled."});
   if (!diff.unknown.empty())
     page.note(fmt::format("Not recorded by both, and so not compared: {}.", join(diff.unknown, ", ")));
   return page;

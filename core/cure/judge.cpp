@@ -91,6 +91,15 @@ bool steps_too_slowly(const Finding& finding, const Attempt& before, const Attem
 
 bool is_about_cache(const Finding& finding) { return is_one_of(finding.cause, {"cache-disabled", "cache-bypassed"}); }
 
+std::optional<double> change_in_pace(const Attempt& before, const Attempt& after) {
+  const auto has_fewer = [&](std::string_view cause) { return count_of(after, cause) < count_of(before, cause); };
+  const bool may_be_faster =
+      after.losses.refusals < before.losses.refusals || after.losses.given_up < before.losses.given_up ||
+      after.losses.breaks < before.losses.breaks || has_fewer("cudagraph-skipped") || has_fewer("cudagraph-rerecorded");
+  const std::optional<double> slowdown = slowdown_between(before.calls, after.calls);
+  return slowdown > 1.0 || may_be_faster ? slowdown : std::nullopt;
+}
+
 std::optional<Judgement> judge_ending(const Attempt& baseline, const Attempt& after) {
   const Rehearsal& rehearsal = after.rehearsal;
   if (rehearsal.ending == Rehearsal::Ending::out_of_time) return Judgement{"out-of-time"};

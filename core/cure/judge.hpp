@@ -19,6 +19,10 @@ struct Judgement {
 // Whether the cost that `finding` names has fallen, and at what price.
 [[nodiscard]] Judgement judge_gain(const Finding& finding, const Attempt& before, const Attempt& after);
 
+// How many times as long a steady call takes. Nothing within the noise, or for a gain that nothing but the machine's
+// load would explain.
+[[nodiscard]] std::optional<double> change_in_pace(const Attempt& before, const Attempt& after);
+
 // Then only a second run, on the first one's cache, shows the gain.
 [[nodiscard]] bool is_about_cache(const Finding& finding);
 

@@ -163,7 +163,7 @@ class CureSearch {
     }
     trial.before = current_.measurement;
     trial.after = attempt.measurement;
-    trial.slowdown = slowdown_between(current_.calls, attempt.calls);
+    trial.slowdown = change_in_pace(current_, attempt);
     return judgement;
   }
 
@@ -214,14 +214,13 @@ class CureSearch {
 
   [[nodiscard]] CureOutcome conclude(CureEnding ending) const {
     const bool has_patch = !current_.patch.empty();
-    CureOutcome outcome{
-        .ending = ending,
-        .cure = {.baseline = trials_.empty() ? baseline_->measurement : trials_.front().before,
-                 .slowdown = has_patch ? slowdown_between(baseline_->calls, current_.calls) : std::nullopt,
-                 .trials = trials_,
-                 .patch = current_.patch},
-        .findings = findings_left(),
-        .was_stopped = baseline_->rehearsal.ending != Rehearsal::Ending::finished};
+    CureOutcome outcome{.ending = ending,
+                        .cure = {.baseline = trials_.empty() ? baseline_->measurement : trials_.front().before,
+                                 .slowdown = has_patch ? change_in_pace(*baseline_, current_) : std::nullopt,
+                                 .trials = trials_,
+                                 .patch = current_.patch},
+                        .findings = findings_left(),
+                        .was_stopped = baseline_->rehearsal.ending != Rehearsal::Ending::finished};
     outcome.cure.result = has_patch ? current_.measurement : outcome.cure.baseline;
     for (const auto& calls : baseline_->calls | std::views::values)
       outcome.calls = std::max(outcome.calls, calls.size());

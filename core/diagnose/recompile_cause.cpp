@@ -134,7 +134,7 @@ RecompileCause cause_by_sort(const SurveyedCompile& compile) {
     case GuardSort::integer_range: return {"integer-changed"};
     case GuardSort::floating: return {"float-changed", guard.source.ends_with("['lr']") ? "learning-rate" : ""};
     case GuardSort::constant: return {"guard-failed", "constant"};
-    case GuardSort::type: return {"input-changed", "type"};
+    case GuardSort::type: return {"input-changed", guard.source.starts_with("L['self'].") ? "attribute" : "type"};
     case GuardSort::length: return {"length-changed", guard.source == "L['kwargs']" ? "keywords" : ""};
     case GuardSort::keys: return {"length-changed", "keys"};
     case GuardSort::identity: return {"object-changed"};

@@ -44,13 +44,17 @@ Proposals cures_for_sizes(Recompiles recompiles) {
   const SurveyedCompile& first = recompiles.front()->earlier ? *recompiles.front()->earlier : *recompiles.front();
   MarkArguments edit{"torch._dynamo.maybe_mark_dynamic"};
   Strings sources;
+  bool marks_all = true;
   for (const auto& [source, dimension] : all_changed_dimensions(recompiles)) {
     sources.push_back(source);
     const std::optional<ArgumentPath> argument = argument_path(first.traced, source);
-    if (argument && is_always_tensor(source, first)) edit.marks.push_back({*argument, dimension});
+    if (argument && is_always_tensor(source, first))
+      edit.marks.push_back({*argument, dimension});
+    else if (argument || source == recompiles.front()->guard.source)
+      marks_all = false;  // What is left would still make it compile again.
   }
   Proposals proposals;
-  if (!edit.marks.empty()) proposals.push_back({{.id = "mark-dynamic"}, std::move(edit), &first});
+  if (marks_all && !edit.marks.empty()) proposals.push_back({{.id = "mark-dynamic"}, std::move(edit), &first});
   if (const std::string code = dynamic_from_start(first, sources); !code.empty())
     proposals.push_back(setting("dynamic-inputs", code));
   proposals.push_back(all_dynamic());

@@ -197,7 +197,12 @@ std::string reason_of(const Trial& trial) {
   if (trial.is_kept && trial.draws_other_numbers) ids.emplace_back("other-random-numbers");
   Strings sentences;
   for (const std::string& id : ids) sentences.push_back(verdict_text(id, arguments));
+  if (const std::string effect = side_effect_of(trial); !effect.empty()) sentences.push_back(effect);
   return join(sentences, " ");
+}
+
+std::string side_effect_of(const Trial& trial) {
+  return trial.is_kept ? verdict_text("side-effect-of-" + trial.fix, {}) : "";
 }
 
 std::string subject_of(const Finding& finding) {

@@ -28,6 +28,8 @@ namespace kcache {
 
 // Why a trial was kept or dropped, and what it trades.
 [[nodiscard]] std::string reason_of(const Trial& trial);
+// What a kept fix changes beside the results and the times. Empty for most.
+[[nodiscard]] std::string side_effect_of(const Trial& trial);
 
 // Equal for the findings on one thing in two runs of a job, although its lines have moved.
 [[nodiscard]] std::string subject_of(const Finding& finding);

@@ -88,4 +88,19 @@ DynamoGraph DynamoGraph::read(std::string_view text) {
   return graph;
 }
 
+std::vector<TracedOperation> traced_operations(std::string_view graph) {
+  std::vector<TracedOperation> operations;
+  Frame line;
+  for (const std::string_view indented : split_lines(graph)) {
+    const std::string_view statement = trim(indented);
+    if (statement.starts_with("# File: "))
+      line = frame_of_comment(text_after(statement, ": "));
+    else if (statement.starts_with("def ") || statement.starts_with("return "))
+      line = {};
+    else if (is_operation(statement) && !line.file.empty())
+      operations.push_back({line, std::string(statement.substr(0, statement.find(";  ")))});
+  }
+  return operations;
+}
+
 }  // namespace kcache

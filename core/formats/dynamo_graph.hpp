@@ -24,4 +24,12 @@ struct DynamoGraph {
   [[nodiscard]] static DynamoGraph read(std::string_view text);
 };
 
+struct TracedOperation {
+  Frame line;
+  std::string text;
+};
+
+// In their order. Those that no line made are left out.
+[[nodiscard]] std::vector<TracedOperation> traced_operations(std::string_view graph);
+
 }  // namespace kcache

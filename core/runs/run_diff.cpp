@@ -97,6 +97,14 @@ RunChanges source_changes(const RunSetup& before, const RunSetup& after) {
   return changes;
 }
 
+// A value that came from a configuration or from the data shows only in what an unchanged line computes.
+void add_first_other_operation(const RunSetup& before, const RunSetup& after, RunChanges& changes) {
+  const auto [earlier, later] =
+      std::ranges::mismatch(before.operations, after.operations, {}, &TracedOperation::text, &TracedOperation::text);
+  if (earlier == before.operations.end() || later == after.operations.end()) return;
+  changes.push_back({ChangeSort::source, later->line.short_place(), earlier->text, later->text, later->line});
+}
+
 // What only one of the runs states is unknown, and no change.
 void add_stated_changes(ChangeSort sort, const Values& before, const Values& after, RunChanges& changes) {
   for (const auto& [name, value] : after) {
@@ -161,6 +169,7 @@ void compare_setups(RunDiff& diff) {
       changes.push_back({ChangeSort::version, "commit", earlier, later});
   }
   add_stated_changes(ChangeSort::host, before.machine, after.machine, changes);
+  if (changes.empty()) add_first_other_operation(before, after, changes);
 }
 
 std::string id_of_run_before(const std::vector<RecordedJob>& jobs, const Run& run) {

@@ -55,6 +55,15 @@ void add_lines(const TraceRecord& record, RunSetup& setup) {
   }
 }
 
+void add_operations(const TraceRecord& record, RunSetup& setup) {
+  constexpr size_t max_operations = 20'000;
+  if (record.event != "dynamo_output_graph" || setup.operations.size() > max_operations) return;
+  for (TracedOperation& operation : traced_operations(record.payload)) {
+    operation.text = without_addresses(std::move(operation.text));
+    setup.operations.push_back(std::move(operation));
+  }
+}
+
 void add_metrics(const LazyJson& metrics, RunSetup& setup) {
   const auto [options, is_new] = setup.configured.try_emplace(metrics.text("co_name"));
   if (!is_new) return;
@@ -119,11 +128,13 @@ RunSetup RunSetup::of(const Run& run) {
   if (run.journal) add_journal(*run.journal, setup);
 
   std::set<int> ranks;
+  const auto lowest_rank = std::ranges::min_element(run.traces, {}, &Trace::rank);
   for (const Trace& trace : run.traces) {
     if (trace.rank) ranks.insert(*trace.rank);
     must(read_trace_records(trace.file, quotes_source, [&](const TraceRecord& record) {
       if (record.event == "compilation_metrics") add_metrics(record.members, setup);
       if (quotes_source(record)) add_lines(record, setup);
+      if (&trace == &*lowest_rank) add_operations(record, setup);
     }));
   }
   if (!run.traces.empty()) setup.machine["ranks"] = std::to_string(std::max<size_t>(ranks.size(), 1));

@@ -1,6 +1,7 @@
 // What a run was made of, as its traces and its journal state it: all that `diff` compares.
 #pragma once
 
+#include "formats/dynamo_graph.hpp"
 #include "runs/run.hpp"
 
 namespace kcache {
@@ -8,6 +9,9 @@ namespace kcache {
 struct RunSetup {
   // By file and line: those that made an operation, broke a graph or failed to compile. None of PyTorch's own.
   std::map<std::string, std::map<int, Frame>> lines;
+
+  // Those of the lowest rank's graphs, up to a limit. They show what a line computes with.
+  std::vector<TracedOperation> operations;
 
   // Options by their Python names, as they stood at each function's first compile.
   using OptionsByFunction = std::map<std::string, Values>;

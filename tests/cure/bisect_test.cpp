@@ -19,7 +19,7 @@ struct Planted {
 
 void check_planted(const Planted& planted) {
   CAPTURE(planted.job);
-  const Workspace work;
+  const ScalarWorkspace work;
   const Json report = bisect_planted(work, planted.job, 1);
   const Json& finding = report["findings"][0];
   CHECK(report["stage"] == planted.stage);
@@ -55,13 +55,13 @@ TEST_CASE("bisect finds a fault at every other stage", "[.planted]") {
 }
 
 TEST_CASE("bisect writes no program that only fails on the job's cache", "[.planted]") {
-  const Workspace work;
+  const ScalarWorkspace work;
   CHECK(bisect_planted(work, "borrowed_lowering", 1)["needs_job"] == true);
   CHECK_FALSE(is_file(work / "repro/repro.py"));
 }
 
 TEST_CASE("bisect raises no alarm over half precision and dropout") {
-  const Workspace work;
+  const ScalarWorkspace work;
   const Json report = bisect_planted(work, "sound_half", 0);
   CHECK(report["verdict"] == "same");
   CHECK(report["calls"] == 2);
@@ -69,7 +69,7 @@ TEST_CASE("bisect raises no alarm over half precision and dropout") {
 }
 
 TEST_CASE("bisect never calls a job right that compiled nothing") {
-  const Workspace work;
+  const ScalarWorkspace work;
   CHECK_THAT(work.on(work.root()).error({"bisect", "--yes", "--", "true"}), ContainsSubstring("nothing to compare"));
 }
 

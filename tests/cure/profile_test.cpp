@@ -12,7 +12,7 @@ bool has_time_at(const Json& report, std::string_view code) {
 }  // namespace
 
 TEST_CASE("a profile gives run time by line, however it was saved") {
-  Workspace work;
+  ScalarWorkspace work;
   const fs::path job = job_in_project(work, "profiled.py");
   work.environment["TORCHINDUCTOR_CACHE_DIR"] = work.root();
   work.environment["TORCHINDUCTOR_CPP_ENABLE_KERNEL_PROFILE"] = "1";
@@ -36,7 +36,7 @@ TEST_CASE("a profile gives run time by line, however it was saved") {
 }
 
 TEST_CASE("profile times a job against eager, and names no line of its own") {
-  const Workspace work;
+  const ScalarWorkspace work;
   const Json report =
       work.json({"profile", "--yes", "--", TorchWorkspace::python(), job_in_project(work, "profiled.py")});
   CHECK(report["functions"][0]["eager_seconds"] > 0);

@@ -86,7 +86,7 @@ TEST_CASE("replay compiles a graph beside its baseline, packages it, and leaves 
   work.json({"evict", graph, "--yes"});
   REQUIRE(work.run({"record", "--", TorchWorkspace::python(), TorchWorkspace::job().back()}).ok());
   const auto before = files_under(work.root());
-  work.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "1";  // Spares each process the ISA probes.
+  work.environment["TORCHINDUCTOR_VEC_ISA_OK"] = "0";  // Spares each process the ISA probes.
   const Json replayed =
       work.json({"replay", graph, "--option", "epilogue_fusion=False", "--package", work / "swish.pt2"});
   CHECK(each(replayed["settings"], "setting") == std::multiset<std::string>{"as cached", "epilogue_fusion=False"});

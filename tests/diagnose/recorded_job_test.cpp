@@ -148,6 +148,7 @@ TEST_CASE("repeated blocks and an unrolled loop are found cold, and what is left
   CHECK_THAT(text_member(cold.at(0), "message"), ContainsSubstring("Sequential.forward holds Mix ×20"));
   CHECK_THAT(line_of(cold[0], job), ContainsSubstring("torch.compile(nn.Sequential("));
   CHECK_THAT(first_patch(cold[0]), ContainsSubstring("+model = compile_blocks(nn.Sequential("));
+  CHECK_THAT(first_patch(cold[0]), ContainsSubstring("+    return torch.compiler.disable(model)"));  // For checkpoints.
   CHECK_THAT(text_member(cold.at(1), "message"), ContainsSubstring("unrolled ×60"));
   CHECK_THAT(line_of(cold[1], job), ContainsSubstring("torch.tanh(state"));
   CHECK(cold[0]["seconds"] > cold[1]["seconds"]);

@@ -158,6 +158,19 @@ step(torch.ones(2))
   CHECK(work.json({"diff", "last", "last"})["changes"].empty());
 }
 
+TEST_CASE("diff sees a value that came from outside the compiled lines") {
+  if (!is_file(TorchWorkspace::python())) SKIP("PyTorch is not installed; ./dev test installs it");
+  const Workspace work;
+  const std::string source =
+      "import torch\nEPS = 0.25\nstep = torch.compile(lambda x: x + EPS, backend='eager')\nstep(torch.ones(2))\n";
+  for (const std::string& text : {source, replace_all(source, "0.25", "0.75")})
+    REQUIRE(work.run({"record", "--", TorchWorkspace::python(), write_text(work / "project/model.py", text)}).ok());
+  const Json changes = work.json({"diff"})["changes"];
+  REQUIRE(changes.size() == 1);
+  CHECK_THAT(text_member(changes[0], "after"), ContainsSubstring("+ 0.75"));
+  CHECK(changes[0]["model_line"] == 3);
+}
+
 TEST_CASE("diff sees a mode in the keys, and takes no moved checkout or early death for an edit") {
   const Workspace work("cpu-2.14");
   const std::string log = first_log_text(work);

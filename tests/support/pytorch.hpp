@@ -17,4 +17,11 @@ class TorchWorkspace : public Workspace {
   void run_job() const;
 };
 
+// An empty workspace in which PyTorch makes kernels without vector instructions. That spares each new cache its test
+// programs for the CPU, which take a quarter of a minute.
+class ScalarWorkspace : public Workspace {
+ public:
+  ScalarWorkspace() { environment["TORCHINDUCTOR_VEC_ISA_OK"] = "0"; }
+};
+
 }  // namespace kcache::test

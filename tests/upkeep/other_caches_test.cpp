@@ -49,7 +49,7 @@ TEST_CASE("what PyTorch keeps beside its graphs is listed, verified, copied and 
       GENERATE(table<std::string, std::string, std::string>({{"extension", "extension", "answer"},
                                                              {"shapes", "pgo", "shapes of job nightly"},
                                                              {"precompiled", "precompile", "halve"}}));
-  Workspace work;
+  ScalarWorkspace work;
   write_text(work / "project/answer.cpp", "int answer() { return 42; }\n");
   REQUIRE(run_neighbour(work, job, work.root()) == "built");
   CHECK(each(work.json({"ls", "--kind", kind})["entries"], "name") == std::multiset{name});
@@ -64,7 +64,7 @@ TEST_CASE("what PyTorch keeps beside its graphs is listed, verified, copied and 
 }
 
 TEST_CASE("a function that is loaded from a precompile entry is no cut-off compile") {
-  Workspace work;
+  ScalarWorkspace work;
   REQUIRE(run_neighbour(work, "precompiled", work.root()) == "built");
   const fs::path job = job_in_project(work, "neighbours.py");
   REQUIRE(trim(work.run({"record", "--", TorchWorkspace::python(), job, "precompiled"}).out) == "hit");

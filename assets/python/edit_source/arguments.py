@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import itertools
 import json
 import re
 from collections.abc import Callable
@@ -77,20 +78,32 @@ def give_names(source: Source, call: ast.Call, wanted: dict[ast.expr, str]) -> t
     return names, lines
 
 
+def name_for(argument: Request, rest: str) -> str:
+    """For the expression from which `rest` leads to the tensor."""
+    is_spread = rest.startswith(f'["{argument["keyword"]}"]')
+    return "inputs" if is_spread else str(argument["keyword"] or "argument")
+
+
+def lines_just_before(source: Source, statement: ast.stmt) -> set[str]:
+    """Those that an earlier patch may have put there."""
+    earlier = (source.line(number) for number in range(statement.lineno - 1, 0, -1))
+    return set(itertools.takewhile(lambda line: line.startswith("torch._dynamo."), earlier))
+
+
 def mark_at_call(source: Source, call: ast.Call, request: Request) -> list[str]:
     statement = source.statement_of(call)
     require(isinstance(statement, PLAIN_STATEMENTS))
     require(not any(isinstance(node, CONDITIONAL) for node in source.ancestors(call)))
     marks = [(*into_literal(*passed_as(call, mark["argument"], request)), mark) for mark in request["marks"]]
 
-    fleeting = {node: mark["argument"]["keyword"] or "argument" for node, _, mark in marks if not is_plain(node)}
+    fleeting = {node: name_for(mark["argument"], rest) for node, rest, mark in marks if not is_plain(node)}
     # A tensor that is made anew in each call has no fixed address.
     require(not fleeting or all(mark["dimension"] is not None for _, _, mark in marks))
     names, lines = give_names(source, call, fleeting) if fleeting else ({}, [])
     for node, rest, mark in marks:
         dimension = "" if mark["dimension"] is None else f", {mark['dimension']}"
         line = f"{request['function']}({names.get(node) or source.text(node)}{rest}{dimension})"
-        if line not in lines:
+        if line not in lines and line not in lines_just_before(source, statement):
             lines.append(line)
     source.insert_before(statement, lines)
     return lines
@@ -100,6 +113,7 @@ def mark_arguments(request: Request) -> Edited:
     source, calls = compiled_calls(request)
     source.add_imports(["torch"])
     lines = [line for call in calls for line in mark_at_call(source, call, request)]
+    require(lines)
     return Edited(source, lines)
 
 

@@ -6,6 +6,7 @@ import ast
 import re
 
 from .calls import calls_on_line, compile_calls, compile_site, is_torch_compile
+from .project import other_sources
 from .source import FUNCTIONS, DeclinedError, Edited, Request, Source, is_plain, require, sources_of
 
 
@@ -41,8 +42,7 @@ def compile_blocks(request: Request) -> Edited:
     has_plain_options = all(each.arg for each in site.keywords) and len(site.args) <= 1
     # A copy of the model would go on calling the original's `forward`.
     is_copied = request["is_pytorchs"] and re.search(rb"deepcopy|AveragedModel", source.data)
-    needs_whole = uses_cuda_graphs or is_copied or b"_orig_mod" in source.data
-    if needs_whole or not has_plain_options or isinstance(statement, FUNCTIONS):
+    if uses_cuda_graphs or is_copied or not has_plain_options or isinstance(statement, FUNCTIONS):
         return unpatched
 
     assert isinstance(site.func, ast.Attribute)
@@ -53,12 +53,18 @@ def compile_blocks(request: Request) -> Edited:
             return unpatched
         model, replaced = model.value, statement
 
+    ending = ["    return model"]
+    if is_torch_compile(site) and replaced is site:
+        ending = [
+            '    # The wrapper that torch.compile gave, so that checkpoints keep "_orig_mod." in their keys.',
+            "    return torch.compiler.disable(model)",
+        ]
     helper = source.unused_name("compile_blocks")
     definition = [
         f"def {helper}(model, **options):",
         *loop_over_blocks(request),
         f"            {compiling('module', ['**options'], request['is_pytorchs'])}",
-        "    return model",
+        *ending,
     ]
     setting = [request["setting"]] if request["setting"] else []
     call = f"{helper}({', '.join([source.text(model), *options_of(source, site)])})"
@@ -114,6 +120,11 @@ def model_called_by_job(request: Request) -> tuple[Source, str, ast.stmt]:
     return source, name, found[name]
 
 
+def saves_or_loads(sources: list[Source]) -> bool:
+    words = ("state_dict", "_orig_mod", "save_pretrained", "torch.save")
+    return any(other_sources(sources, word) or any(word in each.whole for each in sources) for word in words)
+
+
 def compile_whole(request: Request) -> Edited:
     source, model, statement = model_called_by_job(request)
     require(not (request["is_pytorchs"] and re.search(rb"deepcopy|AveragedModel", source.data)))
@@ -121,6 +132,8 @@ def compile_whole(request: Request) -> Edited:
     sites = [(each, site) for each in (source, *others) for site in compile_calls(each)]
     require(len(sites) == 1)
     [(holder, site)] = sites
+    # A block's wrapper is part of the keys of a checkpoint.
+    require(not (is_torch_compile(site) and saves_or_loads([source, *others])))
     take_back(holder, site)
     line = compiling(model, options_of(holder, site), request["is_pytorchs"])
     source.insert_after(statement, [line])

@@ -9,7 +9,7 @@
 #include "diagnose/passes.hpp"
 #include "diagnose/recompile_cause.hpp"
 #include "diagnose/settings.hpp"
-#include "formats/logged_stack.hpp"
+#include "diagnose/value_use.hpp"
 
 namespace kcache {
 namespace {
@@ -189,29 +189,6 @@ std::string name_of_value(const FailedGuard& guard) {
   return source_in_user_code(guard.source);
 }
 
-// Where the cure is to change the line that uses the value, that line is the finding's.
-void point_at_use(Finding& finding, const Story& story) {
-  Stack stack;
-  for (const SurveyedCompile* compile : story.own) {
-    const Specialisation* specialisation = stack.empty() ? specialisation_of(*compile) : nullptr;
-    if (specialisation) stack = model_frames(specialisation->stack);
-  }
-  if (!stack.empty() && story.cause.id != "size-specialised") finding.remarks.emplace_back("needs-constant");
-  if (stack.empty() && story.cause.id == "size-out-of-range" && story.cause.form.empty())
-    stack = story.own.front()->guard.stack;
-  if (stack.empty()) return;
-
-  finding.arguments["line"] = stack.front();
-  finding.evidence.push_back(fmt::format("{}: {}", stack.front().short_place(), stack.front().code));
-  // A guard's comment has only the end of a path.
-  const Frame place = place_in(stack);
-  const bool is_users = place.file.starts_with('/') && owner_of(place.file) == Owner::user;
-  if (!is_users || story.cause.id != "size-specialised") return;
-  finding.place = place;
-  stack.append_range(model_frames(story.own.front()->traced.stack) | std::views::drop(1));
-  finding.stack = std::move(stack);
-}
-
 // Had the graph not broken, a helper would have been inlined wherever it is called, with whatever arguments.
 void tell_of_split(Lead& lead, const Story& story, size_t times) {
   const SurveyedCompile& first = *story.own.front();
@@ -257,7 +234,7 @@ Lead lead_of_story(const Story& story, size_t number, const Survey& survey) {
                        {"call", finding.place},
                        {"before", old_values > 0 ? values.front() : ""},
                        {"after", Strings(std::from_range, values | std::views::drop(old_values))}};
-  point_at_use(finding, story);
+  point_at_use(finding, story.cause, story.own);
   finding.remarks.emplace_back("recompiles");
 
   for (const auto* compiles : {&story.own, &story.followers}) {
