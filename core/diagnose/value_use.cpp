@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 
 #include "formats/logged_stack.hpp"
@@ -66,7 +67,28 @@ void name_line(Finding& finding, const Frame& line) {
   if (!line.same_place(finding.place)) finding.evidence.push_back(fmt::format("{}: {}", line.short_place(), line.code));
 }
 
+// Whether `part` goes on after a graph break in `caller`.
+bool resumes(const Frame& part, const Frame& caller) {
+  const FunctionName name = parse_function_name(part.function);
+  const bool is_same_function =
+      part.file == caller.file && name.function == parse_function_name(caller.function).function;
+  return name.resumed_after_line > 0 && is_same_function;
+}
+
 }  // namespace
+
+// What follows a graph break is called from the break's line, but gets only that line's result from there.
+Frame place_of_change(const SurveyedCompile& recompile) {
+  const TracedCompile& compile = recompile.traced;
+  const bool is_result_of_break = recompile.guard.source.contains("___stack");
+  if (is_result_of_break) return place_of_call(compile);
+
+  const auto first_part = std::ranges::adjacent_find(compile.stack, std::not_fn(resumes));
+  for (const Frame& caller : std::ranges::subrange(first_part, compile.stack.end()) | std::views::drop(1)) {
+    if (owner_of(caller.file) == Owner::user) return caller;
+  }
+  return place_of_call(compile);
+}
 
 void point_at_use(Finding& finding, const RecompileCause& cause, Recompiles recompiles) {
   const SurveyedCompile& first = *recompiles.front();

@@ -216,6 +216,37 @@ run(inputs=torch.ones(4))
   CHECK_FALSE(each(why_of_project(work), "cause").contains("shape-changed"));
 }
 
+TEST_CASE("what changes after a graph break is blamed on the call, unless the break's line made it") {
+  const Workspace work;
+  const fs::path job = write_text(work / "project/parts.py", R"(import torch
+
+@torch.compile(backend="eager", dynamic=False)
+def recall(x, memory):
+    x = x.sin()
+    print("first")
+    x = x.cos()
+    print("second")
+    return x.sum() + memory.sum()
+
+@torch.compile(backend="eager", dynamic=False)
+def select(x):
+    kept = x.nonzero()
+    return kept.sum() * 2
+
+for size in range(2, 7):
+    recall(torch.ones(3), torch.ones(size))
+for size in range(2, 7):
+    select(torch.arange(9) < size)
+)");
+  REQUIRE(record_python(work, {job}).ok());
+  Strings lines;
+  for (const Json& finding : why_of_project(work)) {
+    if (finding["cause"] == "shape-changed") lines.push_back(line_of(finding, job));
+  }
+  std::ranges::sort(lines);
+  CHECK(lines == Strings{"kept = x.nonzero()", "recall(torch.ones(3), torch.ones(size))"});
+}
+
 TEST_CASE("blocks that are plain Sequentials are known by their list") {
   const auto tensor_of = [](int block, int layer) {
     return fmt::format(

@@ -224,7 +224,7 @@ Lead lead_of_story(const Story& story, size_t number, const Survey& survey) {
   Finding& finding = lead.finding;
   finding.severity = is_expected ? Severity::note : Severity::warning;
   finding.evidence = {first.guard.text};
-  finding.place = place_of_call(first.traced);
+  finding.place = place_of_change(first);
   const Strings values = values_seen(story);
   const size_t old_values = first.guard.before.empty() ? 0 : 1;
   finding.arguments = {{"function", first.name},
