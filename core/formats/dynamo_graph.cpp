@@ -1,6 +1,7 @@
 #include "formats/dynamo_graph.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <ranges>
 #include <unordered_map>
 
@@ -45,7 +46,6 @@ bool works_in_place(std::string_view statement) {
 DynamoGraph::Repetition largest_repetition(std::span<const TracedLine> lines) {
   std::map<size_t, DynamoGraph::Repetition> by_times;
   for (const TracedLine& line : lines) {
-    if (line.nodes.empty()) continue;
     // `a * b * c` makes two nodes of one name each time, so the rarest name counts.
     const size_t times = std::ranges::min(line.nodes | std::views::values);
     if (times < 2) continue;
@@ -60,46 +60,47 @@ DynamoGraph::Repetition largest_repetition(std::span<const TracedLine> lines) {
   return std::ranges::max(by_times | std::views::values, {}, &DynamoGraph::Repetition::operations);
 }
 
+// With the comment that names its line. That is empty in some releases for a model that is made of torch.nn alone.
+void for_each_operation(std::string_view graph,
+                        const std::function<void(std::string_view statement, std::string_view comment)>& take) {
+  std::string_view comment;
+  for (const std::string_view indented : split_lines(graph)) {
+    const std::string_view statement = trim(indented);
+    if (statement.starts_with("# File: "))
+      comment = text_after(statement, ": ");
+    else if (statement.starts_with("def ") || statement.starts_with("return "))
+      comment = {};
+    else if (is_operation(statement))
+      take(statement, comment);
+  }
+}
+
 }  // namespace
 
 DynamoGraph DynamoGraph::read(std::string_view text) {
   DynamoGraph graph;
   std::vector<TracedLine> lines;
   std::unordered_map<std::string_view, size_t> positions;
-  std::optional<size_t> current;
-  for (const std::string_view indented : split_lines(text)) {
-    const std::string_view statement = trim(indented);
-    if (statement.starts_with("# File: ")) {
-      const std::string_view comment = text_after(statement, ": ");
-      const auto [position, is_new] = positions.try_emplace(comment, lines.size());
-      if (is_new) lines.push_back({comment});
-      current = position->second;
-    } else if (statement.starts_with("def ") || statement.starts_with("return ")) {
-      current.reset();
-    } else if (is_operation(statement)) {
-      ++graph.operations;
-      graph.changes_tensors = graph.changes_tensors || works_in_place(statement);
-      if (!current) continue;  // Some releases name no line for a model that is made of torch.nn alone.
-      ++lines[*current].operations;
-      ++lines[*current].nodes[without_number(leading_identifier(statement))];
-    }
-  }
+  for_each_operation(text, [&](std::string_view statement, std::string_view comment) {
+    ++graph.operations;
+    graph.changes_tensors = graph.changes_tensors || works_in_place(statement);
+    if (comment.empty()) return;
+    const auto [position, is_new] = positions.try_emplace(comment, lines.size());
+    if (is_new) lines.push_back({comment});
+    TracedLine& line = lines[position->second];
+    ++line.operations;
+    ++line.nodes[without_number(leading_identifier(statement))];
+  });
   graph.repetition = largest_repetition(lines);
   return graph;
 }
 
 std::vector<TracedOperation> traced_operations(std::string_view graph) {
   std::vector<TracedOperation> operations;
-  Frame line;
-  for (const std::string_view indented : split_lines(graph)) {
-    const std::string_view statement = trim(indented);
-    if (statement.starts_with("# File: "))
-      line = frame_of_comment(text_after(statement, ": "));
-    else if (statement.starts_with("def ") || statement.starts_with("return "))
-      line = {};
-    else if (is_operation(statement) && !line.file.empty())
-      operations.push_back({line, std::string(statement.substr(0, statement.find(";  ")))});
-  }
+  for_each_operation(graph, [&](std::string_view statement, std::string_view comment) {
+    const Frame line = frame_of_comment(comment);
+    if (!line.file.empty()) operations.push_back({line, std::string(statement.substr(0, statement.find(";  ")))});
+  });
   return operations;
 }
 
