@@ -39,8 +39,9 @@ void point_to_last_good_run(Leads& leads, const Survey& survey) {
   const bool has_failed = journal && journal->end && journal->end->exit_status != 0;
   if (!has_failed || leads.empty() || !leads.front().comes_first || survey.is_rehearsal()) return;
   Finding& finding = leads.front().finding;
+  if (finding.cause == "job-killed") return;
   const auto good_run = last_good_run(survey.evidence.cache, *survey.evidence.run);
-  if (!good_run || finding.cause == "job-killed") return;
+  if (!good_run) return;
   finding.arguments["good_run"] = *good_run;
   finding.arguments["this_run"] = survey.evidence.run->id;
   finding.remarks.emplace_back("worked-before");

@@ -72,8 +72,12 @@ class BundleComparer {
     for (const File& file : cache_[build].files) {
       if (!is_binary(file.name())) continue;
       const auto copy = copies.find(file.name());
+      if (copy == copies.end() || copy->second.empty()) {
+        are_alike = false;
+        continue;
+      }
       Result<std::string> binary = cache_.root.read(file.path);
-      if (!binary || copy == copies.end() || copy->second.empty()) {
+      if (!binary) {
         are_alike = false;
       } else if (!is_same_build(*binary, copy->second)) {
         are_alike = false;
