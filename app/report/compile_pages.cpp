@@ -125,7 +125,7 @@ Page compile_summary(const CompileList& all, const ListedCompile& compile) {
 
   const CacheLookup* lookup = traced.graph_lookup();
   Table facts = fields({{"Defined at", place_cell(traced.function())},
-                        {"Called at", place_cell(call_site(traced))},
+                        {"Called at", place_cell(call_site(traced.stack))},
                         {"Recompile of", compile.earlier ? compile_id_cell(all[*compile.earlier]) : Span()},
                         {"Failed guard", {readable_guard(compile.guard.text), Tone::warn}},
                         {"Bypassed", lookup && lookup->outcome == CacheLookup::Outcome::bypass ? lookup->reason : ""},

@@ -147,7 +147,7 @@ Page compile_page(const Snapshot& cache, const TracedCompile& compile, const Pha
       compile.failed_guards.empty() ? "" : FailedGuard::parse(compile.failed_guards[0]).text;
   page.table(fields(
       {{"Defined at", place_cell(compile.function())},
-       {"Called at", place_cell(call_site(compile))},
+       {"Called at", place_cell(call_site(compile.stack))},
        {"Graph", entry ? Span(entry->name + " " + entry->variant, Tone::accent, name_cell(*entry).link) : Span()},
        {"Failed guard", {failed_guard, Tone::warn}},
        {"Bypassed", lookup && lookup->outcome == CacheLookup::Outcome::bypass ? lookup->reason : ""},

@@ -5,6 +5,8 @@
 
 namespace kcache {
 
+using Recompiles = std::span<const SurveyedCompile* const>;
+
 struct RecompileCause {
   std::string_view id;
   std::string_view form;
@@ -20,7 +22,6 @@ struct RecompileCause {
 [[nodiscard]] const Specialisation* specialisation_of(const SurveyedCompile& compile);
 
 // For the recompiles of one function that have this cause.
-[[nodiscard]] std::vector<Proposal> cures_for(const RecompileCause& cause,
-                                              std::span<const SurveyedCompile* const> recompiles);
+[[nodiscard]] std::vector<Proposal> cures_for(const RecompileCause& cause, Recompiles recompiles);
 
 }  // namespace kcache

@@ -9,7 +9,6 @@
 namespace kcache {
 namespace {
 
-using Recompiles = std::span<const SurveyedCompile* const>;
 using Proposals = std::vector<Proposal>;
 
 constexpr size_t max_marks = 8;

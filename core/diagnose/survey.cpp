@@ -143,7 +143,7 @@ Frame entrance_of(const TracedCompile& compile) {
 }
 
 Frame place_of_call(const TracedCompile& compile) {
-  const Frame site = call_site(compile);
+  const Frame site = call_site(compile.stack);
   return site.file.empty() ? compile.function() : site;
 }
 

@@ -12,8 +12,6 @@
 namespace kcache {
 namespace {
 
-using Recompiles = std::span<const SurveyedCompile* const>;
-
 Stack where_made_constant(Recompiles recompiles) {
   for (const SurveyedCompile* compile : recompiles) {
     const Specialisation* specialisation = specialisation_of(*compile);
@@ -32,9 +30,10 @@ bool is_of_python_value(const FailedGuard& guard) {
 // As `self.steps += 1` and `self.losses.append(loss)` do.
 bool changes_attribute(const Frame& line, const FailedGuard& guard) {
   const std::string source = source_in_user_code(guard.source);
-  const std::string attribute = RE2::QuoteMeta(source.substr(std::min(source.rfind('.'), source.size())));
+  if (!source.contains('.')) return false;
+  const std::string attribute = RE2::QuoteMeta(source.substr(source.rfind('.')));
   const RE2 change(attribute + R"((?: *[-+*/]=|\.(?:append|extend|insert|add|update|pop)\())");
-  return source.contains('.') && RE2::PartialMatch(line.code, change);
+  return RE2::PartialMatch(line.code, change);
 }
 
 void move_to(Finding& finding, Stack stack, const SurveyedCompile& compile) {
@@ -84,10 +83,8 @@ Frame place_of_change(const SurveyedCompile& recompile) {
   if (is_result_of_break) return place_of_call(compile);
 
   const auto first_part = std::ranges::adjacent_find(compile.stack, std::not_fn(resumes));
-  for (const Frame& caller : std::ranges::subrange(first_part, compile.stack.end()) | std::views::drop(1)) {
-    if (owner_of(caller.file) == Owner::user) return caller;
-  }
-  return place_of_call(compile);
+  const Frame site = call_site({first_part, compile.stack.end()});
+  return site.file.empty() ? place_of_call(compile) : site;
 }
 
 void point_at_use(Finding& finding, const RecompileCause& cause, Recompiles recompiles) {

@@ -9,6 +9,6 @@ namespace kcache {
 [[nodiscard]] Frame place_of_change(const SurveyedCompile& recompile);
 
 // Names the line that uses it in the finding. Where the cure is to change it, it becomes the finding's own.
-void point_at_use(Finding& finding, const RecompileCause& cause, std::span<const SurveyedCompile* const> recompiles);
+void point_at_use(Finding& finding, const RecompileCause& cause, Recompiles recompiles);
 
 }  // namespace kcache

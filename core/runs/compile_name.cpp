@@ -22,7 +22,7 @@ bool is_called_as_module(const TracedCompile& compile) {
 // A compile that fails leaves no guards, and only those say what a wrapper wraps.
 std::string name_by_call(const TracedCompile& compile) {
   const std::string_view what = is_called_as_module(compile) ? "module" : "function";
-  const Frame site = call_site(compile);
+  const Frame site = call_site(compile.stack);
   if (!site.file.empty()) return fmt::format("the {} called at {}", what, site.short_place());
   return compile.id.empty() ? fmt::format("a {}", what) : fmt::format("the {} of compile {}", what, compile.id);
 }
@@ -56,8 +56,8 @@ std::string compile_name(const TracedCompile& compile, std::string_view class_na
   return graph_name(function_name(compile, function, class_name), line, compile.pass == TracedCompile::Pass::backward);
 }
 
-Frame call_site(const TracedCompile& compile) {
-  const auto callers = compile.stack | std::views::drop(1);
+Frame call_site(std::span<const Frame> stack) {
+  const auto callers = stack | std::views::drop(1);
   const auto is_users = [](const Frame& frame) { return owner_of(frame.file) == Owner::user; };
   const auto found = std::ranges::find_if(callers, is_users);
   return found == callers.end() ? Frame() : *found;

@@ -1,6 +1,8 @@
 // A compile in the user's words.
 #pragma once
 
+#include <span>
+
 #include "formats/trace.hpp"
 
 namespace kcache {
@@ -12,7 +14,7 @@ namespace kcache {
 // Whether the function that Dynamo compiled only passes its arguments on to the user's.
 [[nodiscard]] bool is_wrapper(const TracedCompile& compile);
 
-// The innermost line of the user's that led to the compiled function. Its file is empty when there is none.
-[[nodiscard]] Frame call_site(const TracedCompile& compile);
+// The innermost line of the user's that led to the stack's first frame. Its file is empty when there is none.
+[[nodiscard]] Frame call_site(std::span<const Frame> stack);
 
 }  // namespace kcache

@@ -100,10 +100,11 @@ def mark_at_call(source: Source, call: ast.Call, request: Request) -> list[str]:
     # A tensor that is made anew in each call has no fixed address.
     require(not fleeting or all(mark["dimension"] is not None for _, _, mark in marks))
     names, lines = give_names(source, call, fleeting) if fleeting else ({}, [])
+    already_there = lines_just_before(source, statement)
     for node, rest, mark in marks:
         dimension = "" if mark["dimension"] is None else f", {mark['dimension']}"
         line = f"{request['function']}({names.get(node) or source.text(node)}{rest}{dimension})"
-        if line not in lines and line not in lines_just_before(source, statement):
+        if line not in lines and line not in already_there:
             lines.append(line)
     source.insert_before(statement, lines)
     return lines

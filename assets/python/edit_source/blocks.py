@@ -22,6 +22,11 @@ def compiling(module: str, options: list[str], is_pytorchs: bool) -> str:
     return f"{module}.compile({', '.join(options)})"
 
 
+def breaks_copies(request: Request, source: Source) -> bool:
+    """A copy of the model would go on calling the original's `forward`."""
+    return bool(request["is_pytorchs"] and re.search(rb"deepcopy|AveragedModel", source.data))
+
+
 def loop_over_blocks(request: Request) -> list[str]:
     tests = [f'type(module).__name__ == "{request["class_name"]}"']
     if request["is_pytorchs"]:
@@ -40,9 +45,7 @@ def compile_blocks(request: Request) -> Edited:
     # CUDA graphs of single blocks overwrite each other's outputs.
     uses_cuda_graphs = re.search(r"""reduce-overhead|max-autotune['"]|cudagraphs['"]: True""", source.text(site))
     has_plain_options = all(each.arg for each in site.keywords) and len(site.args) <= 1
-    # A copy of the model would go on calling the original's `forward`.
-    is_copied = request["is_pytorchs"] and re.search(rb"deepcopy|AveragedModel", source.data)
-    if uses_cuda_graphs or is_copied or not has_plain_options or isinstance(statement, FUNCTIONS):
+    if uses_cuda_graphs or breaks_copies(request, source) or not has_plain_options or isinstance(statement, FUNCTIONS):
         return unpatched
 
     assert isinstance(site.func, ast.Attribute)
@@ -127,7 +130,7 @@ def saves_or_loads(sources: list[Source]) -> bool:
 
 def compile_whole(request: Request) -> Edited:
     source, model, statement = model_called_by_job(request)
-    require(not (request["is_pytorchs"] and re.search(rb"deepcopy|AveragedModel", source.data)))
+    require(not breaks_copies(request, source))
     others = [other for other in sources_of(request) if other.path != source.path]
     sites = [(each, site) for each in (source, *others) for site in compile_calls(each)]
     require(len(sites) == 1)

@@ -41,7 +41,7 @@ Frame place_of_failure(const Finding& finding, const TracedCompile& compile, con
   if (is_users(compile.function())) return compile.function();
   // A traceback has the line of the call, which PyTorch's own stack may lack.
   if (printed && is_users(printed->finding.place)) return printed->finding.place;
-  const Frame site = call_site(compile);
+  const Frame site = call_site(compile.stack);
   return site.file.empty() ? finding.place : site;
 }
 
